@@ -1,0 +1,74 @@
+MODULE  := $(shell go list -m)
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS := -s -w -X $(MODULE)/engine.version=$(VERSION)
+
+# Test tools are built once, outside the checkout, for each state of their module.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubectl-sveltos
+TOOLS := $(CACHE)/tools-$(shell cat testdata/tools/go.mod testdata/tools/crds/main.go | cksum | cut -d' ' -f1)
+KUBE_VERSION := $(shell awk '$$1 == "k8s.io/kubernetes" { print $$2 }' testdata/tools/go.mod)
+KUBE_LDFLAGS := -s -w -X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)
+SERVERS := $(if $(KUBEBUILDER_ASSETS),,$(TOOLS)/kube-apiserver $(TOOLS)/etcd)
+export KUBECTL_SVELTOS_TOOLS := $(TOOLS)
+
+GOLANGCI_LINT := $(CACHE)/golangci-lint-v2.12.2/golangci-lint
+GORELEASER    := $(CACHE)/goreleaser-v2.17.0/goreleaser
+KREW          := $(CACHE)/krew-v0.4.3/krew
+
+.DEFAULT_GOAL := build
+.PHONY: help build example test golden fuzz lint generate bench tools dist image check-install
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the plugin and the function into bin/
+	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+	@cp plugin/kubectl_complete-sveltos bin/
+
+example: build ## Label the example fleet
+	@bin/kubectl-sveltos classify -f testdata/examples/fleet
+
+test: tools ## Run all tests, against real API servers (TESTFLAGS=-race adds the race detector)
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+golden: tools ## Rewrite the expected output of the golden tests
+	go test ./plugin -run 'TestScripts|TestManual' -update
+
+fuzz: ## Fuzz the code that splits and edits YAML, for FUZZTIME each
+	go test ./engine/manifest -run '^$$' -fuzz FuzzSplit -fuzztime $(or $(FUZZTIME),1m)
+	go test ./engine/manifest -run '^$$' -fuzz FuzzEdit -fuzztime $(or $(FUZZTIME),1m)
+
+lint: $(GOLANGCI_LINT) ## Type-check and lint all code, tests too
+	go build ./... && go vet ./...
+	$(GOLANGCI_LINT) run
+	cd testdata/tools && go vet ./... && $(GOLANGCI_LINT) run
+
+generate: $(TOOLS)/crds ## Write the built-in schemas and the generated pages of docs/
+	go run ./engine/schema/generate engine/schema/builtin $(TOOLS)/crds engine/schema/propertyclassifiers.yaml
+	go run ./plugin/internal/docgen docs
+
+bench: build tools ## Time the commands against their baselines (BENCHFLAGS=-h lists the choices)
+	CGO_ENABLED=0 go build -ldflags '-s -w' -o bin/bench/ ./plugin/internal/bench/...
+	bin/bench/bench $(BENCHFLAGS)
+
+tools: $(SERVERS) $(TOOLS)/kubectl $(TOOLS)/kustomize $(TOOLS)/crds ## Build the test tools (some minutes, once)
+
+$(TOOLS)/kube-apiserver $(TOOLS)/kubectl:
+	cd testdata/tools && CGO_ENABLED=0 go build -ldflags '$(KUBE_LDFLAGS)' -o $@ k8s.io/kubernetes/cmd/$(@F)
+
+$(TOOLS)/etcd:
+	cd testdata/tools && CGO_ENABLED=0 go build -o $@ go.etcd.io/etcd/server/v3
+
+$(TOOLS)/kustomize:
+	cd testdata/tools && CGO_ENABLED=0 go build -o $@ sigs.k8s.io/kustomize/kustomize/v5
+
+$(TOOLS)/crds:
+	mkdir -p $@.new && cd testdata/tools && CGO_ENABLED=0 go run ./crds $@.new && mv $@.new $@
+
+$(GOLANGCI_LINT):
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+
+$(GORELEASER):
+	CGO_ENABLED=0 GOBIN=$(@D) go install github.com/goreleaser/goreleaser/v2@v2.17.0
+
+$(KREW):
+	CGO_ENABLED=0 GOBIN=$(@D) go install sigs.k8s.io/krew/cmd/krew@v0.4.3

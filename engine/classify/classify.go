@@ -1,0 +1,255 @@
+// Package classify decides each cluster's labels: what every classifier wants, and who gets
+// each key. It returns changes and writes nothing.
+//
+// A removed label uninstalls software, so a label goes only when it is certain that no
+// classifier wants it. docs/classifiers.md has the rules.
+package classify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
+)
+
+// Input is the world to classify.
+type Input struct {
+	Management object.Lister
+	Managed    managed.Fleet
+	Schemas    *schema.Catalog
+	// Live is set if Management includes a live cluster.
+	Live bool
+}
+
+// Options change how labels are decided.
+type Options struct {
+	// Prune removes the labels of every owner that is not in the input.
+	Prune bool
+	// Earlier is the state from whose labels and owners a plan's later state starts.
+	Earlier *Result
+	// WholeClusters reads the clusters' spec and status too, which labels alone do not need.
+	WholeClusters bool
+	// Narrow, if set, tells the clusters that are worth looking into.
+	Narrow func(object.Ref) bool
+}
+
+// Result is the fleet after classification.
+type Result struct {
+	// Clusters are in namespace, name order, and Verdicts in order of seniority.
+	Clusters []*Cluster
+	Verdicts []*Verdict
+	Findings []finding.Finding
+	// Reports are the ManagementClusterClassifierReports that were read.
+	Reports []*object.Object
+	// Incomplete is set if some kind of classifier could not be listed.
+	Incomplete bool
+
+	index     map[object.Ref]int
+	byOwner   map[string]*Verdict
+	predicted map[string]bool
+}
+
+// Cluster returns one cluster, or nil.
+func (r *Result) Cluster(ref object.Ref) *Cluster {
+	if i, exists := r.index[ref]; exists {
+		return r.Clusters[i]
+	}
+	return nil
+}
+
+// Verdict returns the verdict of the classifier that records call owner, or nil.
+func (r *Result) Verdict(owner string) *Verdict { return r.byOwner[owner] }
+
+// Predicted reports whether Sveltos' controller writes an owner's labels.
+func (r *Result) Predicted(owner string) bool { return r.predicted[owner] }
+
+// Evaluator classifies, once or again and again. It runs a ManagementClusterClassifier again
+// only if that or one of its objects is another than last time. It is not for concurrent use.
+type Evaluator struct {
+	scripts *script.Runtime
+	last    map[*object.Object]*Verdict
+}
+
+// NewEvaluator returns an Evaluator that has seen nothing yet.
+func NewEvaluator(scripts *script.Runtime) *Evaluator { return &Evaluator{scripts: scripts} }
+
+// run is the state of one classification.
+type run struct {
+	scripts *script.Runtime
+	input   Input
+	options Options
+
+	clusters    []*object.Object
+	index       map[object.Ref]int
+	starts      []start
+	records     parallel.Memo[string, Record]
+	classifiers []*Classifier
+	byOwner     map[string]*Classifier
+	predicted   map[string]bool
+	sveltosRuns bool
+	// unreadable are the names of the classifier kinds that could not be listed.
+	unreadable map[string]bool
+	reports    reports
+	findings   []finding.Finding
+}
+
+// Classify decides the labels. It fails only if it cannot tell which clusters there are, or
+// who owns their labels; a classifier that fails is a finding.
+func (e *Evaluator) Classify(ctx context.Context, input Input, options Options) (*Result, error) {
+	r := &run{scripts: e.scripts, input: input, options: options}
+	// Clusters are read first. A write that is conditional on a cluster's version then never
+	// rests on classifiers or objects that are older than that version.
+	if err := r.readClusters(ctx); err != nil {
+		return nil, err
+	}
+	r.readClassifiers(ctx, e.last)
+	reportObjects, err := r.readRest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	verdicts, chained := r.judge(ctx, e.last)
+	result := &Result{
+		Clusters: r.settleChains(ctx, verdicts, chained), Verdicts: verdicts, Reports: reportObjects, Incomplete: len(r.unreadable) > 0,
+		index: r.index, byOwner: map[string]*Verdict{}, predicted: r.predicted,
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	e.last = make(map[*object.Object]*Verdict, len(verdicts))
+	for _, v := range verdicts {
+		e.last[v.Object], result.byOwner[v.Owner] = v, v
+	}
+	result.Findings = r.collectFindings(result)
+	return result, nil
+}
+
+func (r *run) readClusters(ctx context.Context) (err error) {
+	queries := object.Queries(api.ClusterKinds...)
+	for i := range queries {
+		queries[i].MetadataOnly = !r.options.WholeClusters
+	}
+	if r.clusters, err = object.ListEach(ctx, r.input.Management, queries); err != nil {
+		return err
+	}
+	r.index = make(map[object.Ref]int, len(r.clusters))
+	for i, cluster := range r.clusters {
+		r.index[cluster.Ref] = i
+	}
+	return nil
+}
+
+func (r *run) readClassifiers(ctx context.Context, last map[*object.Object]*Verdict) {
+	object.Prefetch(ctx, r.input.Management, object.Queries(api.ClassifierKinds...))
+	var objects []*object.Object
+	r.unreadable, r.byOwner, r.predicted = map[string]bool{}, map[string]*Classifier{}, map[string]bool{}
+	for _, kind := range api.ClassifierKinds {
+		listed, err := object.ListIfServed(ctx, r.input.Management, object.Query{Kind: kind})
+		if err != nil {
+			r.unreadable[kind.Name] = true
+			r.findings = append(r.findings, finding.ClassifierFailed.New("%v", err).Hinting("The labels that this kind of classifier owns stay as they are."))
+		}
+		objects = append(objects, listed...)
+	}
+	r.classifiers = make([]*Classifier, len(objects))
+	parallel.Each(len(objects), func(i int) {
+		if known := last[objects[i]]; known != nil {
+			r.classifiers[i] = known.Classifier
+		} else {
+			r.classifiers[i] = Compile(ctx, r.scripts, r.input.Schemas, objects[i])
+		}
+	})
+	slices.SortFunc(r.classifiers, bySeniority)
+	for _, c := range r.classifiers {
+		r.byOwner[c.Owner], r.predicted[c.Owner] = c, c.Predicted()
+		r.sveltosRuns = r.sveltosRuns || api.OwnedBySveltos(c.Object)
+	}
+}
+
+// readRest reads Sveltos' reports and what classifiers select, and works out who owns what.
+func (r *run) readRest(ctx context.Context) (managementReports []*object.Object, err error) {
+	queries := object.Queries(api.ManagementReport, api.ClassifierReport)
+	for _, c := range r.classifiers {
+		if c.Kind == api.ManagementClassifier && !c.Broken() && !c.Terminating() {
+			queries = append(queries, c.Queries()...)
+		}
+	}
+	object.Prefetch(ctx, r.input.Management, queries)
+	var lists [2][]*object.Object
+	for i := range lists {
+		if lists[i], err = object.ListIfServed(ctx, r.input.Management, queries[i]); err != nil {
+			return nil, fmt.Errorf("cannot tell who owns which label: %w", err)
+		}
+	}
+	needed := r.sveltosRuns || slices.ContainsFunc(r.clusters, func(cluster *object.Object) bool {
+		_, hasRecord := cluster.Annotation(RecordAnnotation)
+		return !hasRecord
+	})
+	if needed {
+		r.reports = indexReports(slices.Concat(lists[0], lists[1]), r.classifiers)
+	} else {
+		r.reports = indexReports(lists[1], nil)
+	}
+	r.starts = make([]start, len(r.clusters))
+	parallel.Each(len(r.clusters), func(i int) { r.starts[i] = r.startOf(r.clusters[i]) })
+	return lists[0], nil
+}
+
+// judge evaluates all classifiers but those that select clusters, whose places it returns.
+func (r *run) judge(ctx context.Context, last map[*object.Object]*Verdict) (verdicts []*Verdict, chained []int) {
+	var inside []*Verdict
+	var direct []int
+	for i, c := range r.classifiers {
+		v := &Verdict{Classifier: c}
+		switch verdicts = append(verdicts, v); {
+		case c.Terminating():
+		case c.Broken():
+			v.Failed = true
+		case c.Kind != api.ManagementClassifier:
+			inside = append(inside, v)
+		case c.readsClusters():
+			v.Failed, chained = true, append(chained, i)
+		default:
+			direct = append(direct, i)
+		}
+	}
+	parallel.Each(len(direct), func(i int) {
+		c := r.classifiers[direct[i]]
+		verdicts[direct[i]] = judgeManagement(ctx, r.scripts, c, r.input.Management, last[c.Object])
+	})
+	r.judgeInside(ctx, inside)
+	return verdicts, chained
+}
+
+func (r *run) collectFindings(result *Result) []finding.Finding {
+	findings := r.findings
+	for _, v := range result.Verdicts {
+		if v.Terminating() {
+			continue
+		}
+		findings = slices.Concat(findings, v.Problems, v.Findings, unknownClusters(v, r.index))
+		if v.Predicted() {
+			findings = append(findings, finding.OwnedBySveltos.New("Sveltos' controller runs it: its labels are predicted, and not written").At(v.Object, ""))
+		}
+	}
+	stranded := 0
+	for _, c := range result.Clusters {
+		findings = append(findings, c.findings...)
+		for _, key := range c.Origin.UnquotedLabels {
+			findings = append(findings, finding.UnquotedLabel.New("the value of the label %s is not a string", key).At(c.Object, "metadata.labels."+key).On(c.Ref))
+		}
+		if len(c.Record) > 0 {
+			stranded++
+		}
+	}
+	if stranded > 0 && len(r.classifiers) == 0 && !r.input.Live {
+		findings = append(findings, finding.NoClassifiers.New("the input has no classifier, so the labels on record for %s stay", finding.Plural(stranded, "cluster")))
+	}
+	return findings
+}

@@ -1,0 +1,94 @@
+package classify
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+)
+
+// Cluster is one cluster after classification.
+type Cluster struct {
+	// Object is the cluster as it was read.
+	*object.Object
+	// Now are all its labels afterwards, and Record says who owns which.
+	Now       map[string]string
+	Record    Record
+	Changes   []Change
+	Conflicts []Conflict
+	// Frozen is set if its record cannot be read, so that it is left as it is.
+	Frozen bool
+
+	// before is who owned what at the start.
+	before    Record
+	claimants []*Verdict
+	findings  []finding.Finding
+}
+
+// Change is one label that is added, changed or removed.
+type Change struct {
+	Key string  `json:"key"`
+	Old *string `json:"old,omitempty"`
+	New *string `json:"new,omitempty"`
+	// Owner is the classifier that sets the label, or that has let go of it.
+	Owner string `json:"owner"`
+	// Predicted is set for a change that Sveltos' controller makes, and --apply does not.
+	Predicted bool `json:"predicted,omitempty"`
+}
+
+// Conflict is a key that a classifier wants and another owns.
+type Conflict struct {
+	Key      string `json:"key"`
+	WantedBy string `json:"wantedBy"`
+	Owner    string `json:"owner"`
+}
+
+// Lookup returns the value of a label after classification.
+func (c *Cluster) Lookup(key string) (value string, found bool) {
+	value, found = c.Now[key]
+	return value, found
+}
+
+// Labelled returns the cluster's object with its new labels.
+func (c *Cluster) Labelled() *object.Object { return c.WithLabels(c.Now) }
+
+// Writes returns what brings one copy of the cluster, in a file or in the management cluster,
+// up to date. It leaves alone the keys of owners for which skip, if set, holds.
+func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []manifest.Change {
+	if c.Frozen {
+		return nil
+	}
+	stored, hasRecord := target.Annotation(RecordAnnotation)
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.Record)), maps.Keys(c.before))
+	if read, _ := c.Annotation(RecordAnnotation); stored != read {
+		own, _ := RecordOf(target) // a file's record may be older than the fleet's
+		keys = slices.AppendSeq(keys, maps.Keys(own))
+	}
+	slices.Sort(keys)
+	var writes []manifest.Change
+	record := make(Record, len(c.Record))
+	for _, key := range slices.Compact(keys) {
+		holding, held := c.Record[key]
+		if skip != nil && skip(cmp.Or(holding.Owner, c.before[key].Owner)) {
+			continue
+		}
+		// From here on the record outranks reports, so it is written even if it is empty.
+		if hasRecord = true; held {
+			record[key] = holding
+		}
+		now, present := c.Now[key]
+		switch old, was := target.Label(key); {
+		case present && (!was || old != now || slices.Contains(target.Origin.UnquotedLabels, key)):
+			writes = append(writes, manifest.Change{Section: manifest.Labels, Key: key, Value: &now})
+		case was && !present:
+			writes = append(writes, manifest.Change{Section: manifest.Labels, Key: key})
+		}
+	}
+	if text := record.String(); hasRecord && text != stored {
+		writes = append(writes, manifest.Change{Section: manifest.Annotations, Key: RecordAnnotation, Value: &text})
+	}
+	return writes
+}

@@ -1,0 +1,202 @@
+package classify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
+)
+
+// look is what one Classifier or PropertyClassifier makes of one managed cluster.
+type look struct {
+	// matches is set, with the labels that are wanted, if the cluster matches.
+	matches  bool
+	wants    []api.Label
+	reason   string
+	doubt    *doubt
+	unseen   bool
+	findings []finding.Finding
+}
+
+// judgeInside evaluates the classifiers that look into managed clusters, visiting each cluster once.
+func (r *run) judgeInside(ctx context.Context, verdicts []*Verdict) {
+	if len(verdicts) == 0 {
+		return
+	}
+	clusters := r.clusters
+	if r.options.Narrow != nil && !slices.ContainsFunc(r.classifiers, (*Classifier).readsClusters) {
+		clusters = slices.DeleteFunc(slices.Clone(clusters), func(cluster *object.Object) bool { return !r.options.Narrow(cluster.Ref) })
+	}
+	looks, overruns := make([][]look, len(clusters)), make([]script.Overruns, len(verdicts))
+	r.input.Managed.Visit(ctx, clusters, func(i int, inside managed.Cluster) {
+		var queries []object.Query
+		for _, v := range verdicts {
+			if !r.reportStands(v.Classifier, clusters[i].Ref) {
+				queries = append(queries, v.Queries()...)
+			}
+		}
+		object.Prefetch(ctx, inside, queries)
+		for j, v := range verdicts {
+			looks[i] = append(looks[i], r.look(ctx, v.Classifier, clusters[i], inside, &overruns[j]))
+		}
+	})
+	for j, v := range verdicts {
+		v.Wants, v.Reasons, v.doubts = map[object.Ref][]api.Label{}, map[object.Ref]string{}, map[object.Ref]doubt{}
+		for _, cluster := range r.clusters {
+			v.doubts[cluster.Ref] = doubt{}
+		}
+		for i, cluster := range clusters {
+			v.add(cluster.Ref, looks[i][j])
+		}
+	}
+}
+
+func (v *Verdict) add(cluster object.Ref, seen look) {
+	if seen.matches {
+		v.Wants[cluster] = seen.wants
+	}
+	if delete(v.doubts, cluster); seen.doubt != nil {
+		v.doubts[cluster] = *seen.doubt
+	}
+	v.Reasons[cluster] = seen.reason
+	if seen.unseen {
+		v.Unseen = append(v.Unseen, cluster)
+	}
+	for _, found := range seen.findings {
+		v.Findings = append(v.Findings, found.On(cluster))
+	}
+}
+
+// reportStands reports whether Sveltos' agent has judged this very spec on the cluster.
+func (r *run) reportStands(c *Classifier, cluster object.Ref) bool {
+	_, reported := r.reports.verdict(c, cluster)
+	return reported && api.OwnedBySveltos(c.Object) && !c.Edited()
+}
+
+// Edited reports whether a file gives the classifier another spec than it has in the cluster.
+func (c *Classifier) Edited() bool {
+	return c.Origin.Under != nil && object.Essence(c.Origin.Under.Content["spec"]) != object.Essence(c.Content["spec"])
+}
+
+func (r *run) look(ctx context.Context, c *Classifier, cluster *object.Object, inside managed.Cluster, overruns *script.Overruns) look {
+	matched, reported := r.reports.verdict(c, cluster.Ref)
+	byReport := look{matches: matched, wants: c.Sets, reason: "its ClassifierReport says so"}
+	if r.reportStands(c, cluster.Ref) {
+		return byReport
+	}
+	var seen look
+	var err error
+	if c.Kind == api.PropertyClassifier {
+		seen, err = lookAtProperties(ctx, c, inside)
+	} else {
+		seen, err = r.lookAtResources(ctx, c, inside, script.Task{Name: c.Owner, Overruns: overruns})
+	}
+	switch {
+	case errors.Is(err, managed.ErrUnseen):
+		if !reported {
+			byReport = look{doubt: &doubt{}, reason: err.Error()}
+		}
+		byReport.unseen = true
+		byReport.findings = []finding.Finding{finding.NotObserved.New("%v", err)}
+		return byReport
+	case err != nil:
+		fault := script.AsError(err)
+		return failedLook(finding.ClassifierFailed.New("it could not be evaluated: %v", fault).At(c.Object, "spec").Hinting(fault.Hint))
+	}
+	return seen
+}
+
+func failedLook(findings ...finding.Finding) look {
+	return look{doubt: &doubt{failed: true}, reason: findings[len(findings)-1].Message, findings: findings}
+}
+
+func (r *run) lookAtResources(ctx context.Context, c *Classifier, inside managed.Cluster, task script.Task) (look, error) {
+	if len(c.versions) > 0 || len(c.Selectors) == 0 {
+		text, err := inside.Version(ctx)
+		if err != nil {
+			return look{}, err
+		}
+		version, err := semver.NewVersion(releaseOf(text))
+		if err != nil {
+			return look{}, fmt.Errorf("%q is not a version of Kubernetes", text)
+		}
+		for _, constraint := range c.versions {
+			if !constraint.Check(version) {
+				return look{reason: fmt.Sprintf("Kubernetes %s is not %s", version, constraint)}, nil
+			}
+		}
+	}
+	candidates := make([][]*object.Object, len(c.Selectors))
+	for i, s := range c.Selectors {
+		var err error
+		// Whether a cluster has some CRD's objects is a usual thing to classify by.
+		if candidates[i], err = s.Candidates(ctx, inside); err != nil && !errors.Is(err, object.ErrNotServed) {
+			return look{}, err
+		}
+		task.Objects += len(candidates[i])
+	}
+	return script.Run(ctx, r.scripts, task, func(s *script.Session) (look, error) { return matchResources(s, c, candidates), nil })
+}
+
+func matchResources(s *script.Session, c *Classifier, candidates [][]*object.Object) look {
+	seen := look{matches: true, wants: c.Sets, reason: "all its constraints hold"}
+	var all []*object.Object
+	for i, each := range c.Selectors {
+		selection := each.Filter(s, candidates[i], selector.Fresh)
+		if seen.findings = append(seen.findings, filterFindings(c.Object, selection)...); selection.AllFailed() {
+			return failedLook(seen.findings...)
+		}
+		if len(selection.Matched) == 0 && c.Script == nil && seen.matches {
+			seen.matches = false
+			seen.reason = fmt.Sprintf("%s selects no %s (%d before its filters)", each.Field, each.Query.Kind.Name, len(candidates[i]))
+		}
+		all = append(all, selection.Matched...)
+	}
+	if c.Script != nil {
+		err := s.Load(c.Script.Lua, nil)
+		if err == nil {
+			seen.matches, err = s.Matches(script.Resources(all))
+		}
+		if err != nil {
+			return failedLook(append(seen.findings, c.Script.Fail(err).Finding(finding.ClassifierFailed, c.Object, "fails"))...)
+		}
+		seen.reason = fmt.Sprintf("aggregatedClassification returns matching = %t for %s", seen.matches, finding.Plural(len(all), "object"))
+	}
+	return seen
+}
+
+func lookAtProperties(ctx context.Context, c *Classifier, inside managed.Cluster) (look, error) {
+	properties, err := property.List(ctx, inside)
+	if err != nil && !errors.Is(err, object.ErrNotServed) {
+		return look{}, err
+	}
+	seen, values := look{reason: "the cluster has none of its properties"}, property.ValuesOf(properties)
+	var unusable []string
+	for i, wanted := range c.Sets {
+		name := wanted.Value
+		value, isText := values.Get(name)
+		switch {
+		case isText && api.LabelProblem(wanted.Key, value) == "":
+			seen.matches, seen.reason = true, "the cluster has the property"
+			seen.wants = append(seen.wants, api.Label{Key: wanted.Key, Value: value})
+		case isText || slices.ContainsFunc(properties, func(o *object.Object) bool { return o.Name == name }):
+			unusable = append(unusable, wanted.Key)
+			seen.findings = append(seen.findings, finding.PropertyNotALabel.New("the value of the property %s cannot be the value of the label %s", name, wanted.Key).
+				At(c.Object, fmt.Sprintf("spec.properties[%d]", i)))
+		}
+	}
+	if unusable != nil {
+		seen.doubt = &doubt{keys: unusable}
+	}
+	return seen, nil
+}

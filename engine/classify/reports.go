@@ -1,0 +1,161 @@
+package classify
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+)
+
+// reports is what Sveltos' reports say, by cluster.
+type reports map[object.Ref][]reported
+
+// reported is one classifier's report on one cluster.
+type reported struct {
+	kind object.Kind // of the classifier
+	name string
+	// status holds managedLabels.
+	status object.Fields
+	// source is the report, or nil for an entry in a Classifier's own status.
+	source *object.Object
+}
+
+func indexReports(objects []*object.Object, classifiers []*Classifier) reports {
+	index := reports{}
+	for _, o := range objects {
+		kind := api.ManagementClassifier
+		if o.Kind == api.ClassifierReport {
+			kind = api.Classifier
+		}
+		cluster := api.ClusterOf(o)
+		index[cluster] = append(index[cluster], reported{kind, o.Content.String("spec", "classifierName"), o.Content.Map("status"), o})
+	}
+	for _, c := range classifiers {
+		for _, status := range c.Content.Maps("status", "machingClusterStatuses") { //nolint:misspell // Sveltos spells it so
+			if cluster, known := api.ClusterRefAt(status.Map("clusterRef")); known {
+				index[cluster] = append(index[cluster], reported{c.Kind, c.Name, status, nil})
+			}
+		}
+	}
+	return index
+}
+
+// verdict returns what Sveltos' agent last said of a Classifier on a cluster.
+func (r reports) verdict(c *Classifier, cluster object.Ref) (matches, found bool) {
+	for _, report := range r[cluster] {
+		if c.Kind == api.Classifier && report.kind == c.Kind && report.name == c.Name && report.source != nil {
+			return report.source.Content.Bool("spec", "match"), true
+		}
+	}
+	return false, false
+}
+
+// outdated reports whether a report is about an earlier cluster of the same name.
+func (r reported) outdated(cluster *object.Object) bool {
+	return r.source != nil && !r.source.Created().IsZero() && r.source.Created().Before(cluster.Created())
+}
+
+// Report is a ManagementClusterClassifierReport, in Sveltos' format.
+type Report struct {
+	Classifier string
+	Cluster    object.Ref
+	Managed    []string
+	Unmanaged  []Conflict
+}
+
+// Reports returns the reports that describe a cluster, for the classifiers that include accepts.
+func (c *Cluster) Reports(include func(*Classifier) bool) []Report {
+	var all []Report
+	for _, v := range c.claimants {
+		if v.Kind != api.ManagementClassifier || !include(v.Classifier) {
+			continue
+		}
+		report := Report{Classifier: v.Name, Cluster: c.Ref}
+		for _, label := range v.Sets {
+			if owner := c.Record[label.Key].Owner; owner == v.Owner {
+				report.Managed = append(report.Managed, label.Key)
+			} else {
+				report.Unmanaged = append(report.Unmanaged, Conflict{Key: label.Key, WantedBy: v.Owner, Owner: owner})
+			}
+		}
+		all = append(all, report)
+	}
+	return all
+}
+
+// Ref returns the report's identity.
+func (r Report) Ref() object.Ref {
+	sum := sha256.Sum256([]byte(strings.ToLower(api.ClusterType(r.Cluster.Kind)) + ":" + r.Classifier + ":" + r.Cluster.Name))
+	return object.Ref{Kind: api.ManagementReport, Namespace: r.Cluster.Namespace, Name: hex.EncodeToString(sum[:16])}
+}
+
+// Content returns the report as an object.
+func (r Report) Content() object.Fields {
+	clusterType, labels := api.ClusterType(r.Cluster.Kind), map[string]any{}
+	for key, value := range map[string]string{
+		"projectsveltos.io/managementclusterclassifier-name": r.Classifier,
+		"classifier.projectsveltos.io/cluster-name":          r.Cluster.Name,
+		"classifier.projectsveltos.io/cluster-type":          strings.ToLower(clusterType),
+	} {
+		if api.LabelProblem(key, value) == "" { // a name may be longer than a label can be
+			labels[key] = value
+		}
+	}
+	return object.Fields{
+		"apiVersion": api.ManagementReport.APIVersion(api.SveltosVersion), "kind": api.ManagementReport.Name,
+		"metadata": map[string]any{"name": r.Ref().Name, "namespace": r.Cluster.Namespace, "labels": labels},
+		"spec": map[string]any{
+			"classifierName": r.Classifier, "clusterNamespace": r.Cluster.Namespace, "clusterName": r.Cluster.Name, "clusterType": clusterType,
+		},
+		"status": r.Status(),
+	}
+}
+
+// Status returns the report's status.
+func (r Report) Status() map[string]any {
+	var managed, unmanaged []any
+	for _, key := range r.Managed {
+		managed = append(managed, key)
+	}
+	for _, conflict := range r.Unmanaged {
+		kind, name, _ := strings.Cut(conflict.Owner, "/")
+		if kind == api.ManagementClassifier.Name {
+			name = "mgmt:" + name
+		}
+		unmanaged = append(unmanaged, map[string]any{"key": conflict.Key, "failureMessage": "classifier " + name + " currently manages this label"})
+	}
+	status := map[string]any{}
+	if managed != nil {
+		status["managedLabels"] = managed
+	}
+	if unmanaged != nil {
+		status["unmanagedLabels"] = unmanaged
+	}
+	return status
+}
+
+// Describes reports whether a stored report says the same.
+func (r Report) Describes(stored *object.Object) bool {
+	return object.Essence(stored.Content["status"]) == object.Essence(r.Status())
+}
+
+// Stale reports whether a stored report that the result does not call for may be deleted. It
+// may not while the labels that it speaks for are in doubt.
+func (r *Result) Stale(stored *object.Object) bool {
+	owner := object.Ref{Kind: api.ManagementClassifier, Name: stored.Content.String("spec", "classifierName")}.String()
+	cluster := r.Cluster(api.ClusterOf(stored))
+	if v := r.Verdict(owner); v != nil && (v.Failed || v.Predicted()) {
+		return false
+	}
+	if cluster == nil {
+		return true
+	}
+	for _, holding := range cluster.Record {
+		if holding.Owner == owner {
+			return false
+		}
+	}
+	return !cluster.Frozen
+}

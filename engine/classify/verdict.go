@@ -1,0 +1,93 @@
+package classify
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
+)
+
+// Verdict is what one classifier says about the fleet.
+type Verdict struct {
+	*Classifier
+	// Wants are the labels that it wants, by cluster.
+	Wants map[object.Ref][]api.Label
+	// Failed is set if it could not be evaluated. It then gives up nothing that it owns.
+	Failed bool
+	// Selections are what each selector of a ManagementClusterClassifier made of its objects.
+	Selections []selector.Selection
+	// Reasons say, for the other kinds, why a cluster matches or does not.
+	Reasons map[object.Ref]string
+	// Unseen are the clusters that it could not look into.
+	Unseen   []object.Ref
+	Findings []finding.Finding
+
+	// doubts are the single clusters on which it could not be evaluated.
+	doubts map[object.Ref]doubt
+	// withheld is set if the names in Wants could be a Secret's values.
+	withheld bool
+}
+
+type doubt struct {
+	// keys are those in doubt; nil means all.
+	keys []string
+	// failed tells a fault from a cluster that could not be looked into.
+	failed bool
+}
+
+// Unsure reports whether it is unknown if the classifier wants a key on a cluster.
+func (v *Verdict) Unsure(cluster object.Ref, key string) bool {
+	if doubt, doubted := v.doubts[cluster]; doubted {
+		return doubt.keys == nil || slices.Contains(doubt.keys, key)
+	}
+	_, named := v.Wants[cluster]
+	return v.Failed && !named
+}
+
+// mightTake reports whether the classifier could be next in line for a key, were it not for a fault.
+func (v *Verdict) mightTake(cluster object.Ref, key string) bool {
+	return (v.Failed || v.doubts[cluster].failed) && v.Unsure(cluster, key) && (v.SetsKey(key) || v.Broken() && len(v.Sets) == 0)
+}
+
+// Inputs returns the objects that reached a ManagementClusterClassifier's script.
+func (v *Verdict) Inputs() []*object.Object {
+	var inputs []*object.Object
+	for _, selection := range v.Selections {
+		inputs = append(inputs, selection.Matched...)
+	}
+	return inputs
+}
+
+func (v *Verdict) fail(cause finding.Finding) *Verdict {
+	v.Failed, v.Findings = true, append(v.Findings, cause)
+	return v
+}
+
+// filterFindings applies the rule on failing filters: some objects are left out with a
+// warning, but a filter that fails on all of them says nothing.
+func filterFindings(owner *object.Object, selection selector.Selection) []finding.Finding {
+	if selection.AllFailed() {
+		first := selection.Failed[0]
+		found := first.Finding(finding.ClassifierFailed, owner, "fails on every object, such as "+first.Object.String())
+		found.Hint = strings.TrimSpace(first.Hint + " Its labels stay here, but Sveltos' controller would find no object and remove them.")
+		return []finding.Finding{found}
+	}
+	var findings []finding.Finding
+	for failed := selection.Failed; len(failed) > 0; {
+		const mostKindsOfFailure = 10
+		first, last := failed[0], len(findings) == mostKindsOfFailure
+		var names []string
+		failed = slices.DeleteFunc(slices.Clone(failed), func(other selector.Failed) bool {
+			same := last || other.Field == first.Field && *other.Error == *first.Error
+			if same {
+				names = append(names, other.Object.String())
+			}
+			return same
+		})
+		findings = append(findings, first.Finding(finding.FilterFailed, owner, "fails on, and leaves out, "+finding.Some(names)))
+	}
+	return findings
+}

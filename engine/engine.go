@@ -1,0 +1,114 @@
+// Package engine has the entry points that the plugin and the function call. Each takes an
+// Input and returns a Report; none prints or writes anything.
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
+)
+
+// Input is one state of the management cluster: files, a fleet, or the files over the fleet.
+type Input struct {
+	// Files are the objects of the user's files.
+	Files []*object.Object
+	// Fleet is the live management cluster, a snapshot of it, or nil.
+	Fleet object.Lister
+	// Managed reaches the managed clusters of a live fleet. Without it, ClusterSnapshots answer.
+	Managed managed.Fleet
+	// Findings came up while the input was read. They join the report.
+	Findings []finding.Finding
+}
+
+// Options hold for every run of an Engine.
+type Options struct {
+	Scripts script.Options
+	// Prune removes the labels of every owner that is not in the input.
+	Prune bool
+	// ManualDependencies is Sveltos' --auto-deploy-dependencies=false.
+	ManualDependencies bool
+	Scope              Scope
+	Disable            []finding.Code
+}
+
+// Engine keeps compiled scripts and verdicts from one run to the next. It is not for concurrent use.
+type Engine struct {
+	Options
+	scripts   *script.Runtime
+	evaluator *classify.Evaluator
+	merged    mergeCache
+}
+
+// New returns an Engine.
+func New(options Options) *Engine {
+	scripts := script.NewRuntime(options.Scripts)
+	return &Engine{Options: options, scripts: scripts, evaluator: classify.NewEvaluator(scripts)}
+}
+
+// Compiled returns how many scripts and rules the engine has compiled.
+func (e *Engine) Compiled() int { return e.scripts.Compiled() }
+
+// world is an Input, ready to be read.
+type world struct {
+	classify.Input
+	input     Input
+	files     *object.Set
+	snapshots *managed.Snapshots
+}
+
+// open lays the files over the fleet. What is in earlier and not in the files is deleted from it.
+func (e *Engine) open(ctx context.Context, input Input, earlier *object.Set) (*world, error) {
+	w := &world{input: input, files: object.NewSet(input.Files), snapshots: managed.NewSnapshots(nil)}
+	w.Management, w.Managed, w.Live = w.files, input.Managed, input.Managed != nil
+	switch {
+	case input.Fleet != nil && len(input.Files) == 0 && earlier == nil:
+		w.Management = input.Fleet
+	case input.Fleet != nil:
+		w.Management = &overlay{files: w.files, fleet: input.Fleet, earlier: earlier, cache: &e.merged}
+	}
+	w.Schemas = schema.NewCatalog(w.Management)
+	if !w.Live {
+		snapshots, err := api.ListAll(ctx, w.Management, api.ClusterSnapshot)
+		if err != nil {
+			return nil, err
+		}
+		w.snapshots = managed.NewSnapshots(snapshots)
+		w.Managed = w.snapshots
+	}
+	return w, nil
+}
+
+// state is a world with its labels decided.
+type state struct {
+	*world
+	labels *classify.Result
+}
+
+func (e *Engine) classify(ctx context.Context, w *world, options classify.Options) (*state, error) {
+	options.Prune = e.Prune
+	if e.Scope.byName() {
+		options.Narrow = e.Scope.includesName
+	}
+	labels, err := e.evaluator.Classify(ctx, w.Input, options)
+	return &state{w, labels}, err
+}
+
+func (e *Engine) classified(ctx context.Context, input Input, options classify.Options) (*state, error) {
+	w, err := e.open(ctx, input, nil)
+	if err != nil {
+		return nil, err
+	}
+	return e.classify(ctx, w, options)
+}
+
+func (s *state) findings() []finding.Finding {
+	exists := func(cluster object.Ref) bool { return s.labels.Cluster(cluster) != nil }
+	return slices.Concat(s.input.Findings, s.labels.Findings, s.snapshots.Findings(exists))
+}

@@ -1,0 +1,223 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+)
+
+// Parse parses the files' Data. Faults are kept in each File; see Errors and Collect.
+func Parse(files ...*File) {
+	parallel.Each(len(files), func(i int) { files[i].split(files[i].Text()) })
+	var parts []*part
+	for _, file := range files {
+		for _, doc := range file.documents {
+			parts = append(parts, doc.parts...)
+		}
+	}
+	parallel.Each(len(parts), func(i int) { parts[i].parse() })
+	for _, file := range files {
+		for _, doc := range file.documents {
+			file.retryWhole(doc)
+		}
+	}
+}
+
+// retryWhole reads a List in one piece if an item failed alone: it may use an anchor of
+// another item, or a quoted string may have misled the cut.
+func (f *File) retryWhole(doc *document) {
+	alone := doc.failure()
+	if alone == nil || !slices.ContainsFunc(doc.parts, func(p *part) bool { return p.shape == yamlItem }) {
+		return
+	}
+	needsOthers := strings.Contains(alone.Text, "unknown anchor")
+	if len(doc.text) > maxPartBytes && !needsOthers {
+		return
+	}
+	f.keepWhole(doc)
+	whole := doc.parts[0]
+	if whole.parse(); whole.failure != nil && !needsOthers && len(doc.text) > maxSearchBytes {
+		whole.failure = alone // its line is the exact one
+	}
+}
+
+func (p *part) parse() {
+	var fault *nodeError
+	switch {
+	case p.shape == filler:
+	case len(p.text) > maxPartBytes:
+		fault = &nodeError{1, "a document that cannot be cut into items is over the limit of " + strconv.Itoa(maxPartBytes>>20) + " MiB"}
+	case p.shape == jsonValue:
+		fault = p.parseJSON()
+	default:
+		fault = p.parseYAML()
+	}
+	if fault != nil {
+		p.objects, p.failure = nil, p.file.errorAt(p.line+fault.line-1, "%s", fault.text)
+	}
+}
+
+func (p *part) parseYAML() *nodeError {
+	roots, err := parseYAML(p.text)
+	if err != nil {
+		return syntaxError(p.text, err)
+	}
+	if p.shape == yamlItem && (len(roots) != 1 || roots[0].Kind != yaml.SequenceNode || len(roots[0].Content) != 1) {
+		return &nodeError{1, "not one item of a List"}
+	}
+	convert := newConverter(len(p.text))
+	for index, place := range slots(roots, p.shape) {
+		node, list := resolve(*place.node), p.of.list
+		if place.list != nil {
+			list = object.Fields{"apiVersion": ownText(place.list, "apiVersion"), "kind": ownText(place.list, "kind")}
+		}
+		if node.Tag == yaml.NodeTagNull {
+			continue
+		}
+		// Other things in a folder need not keep to the rules for manifests.
+		if list == nil && p.file.inFolder && !mayBeManifest(node) {
+			p.foreign = true
+			continue
+		}
+		value, fault := convert.value(*place.node)
+		if fault != nil {
+			return fault
+		}
+		unquoted := keepLabelText(node, value)
+		if problem := p.adopt(value, list, index, unquoted); problem != "" {
+			return &nodeError{node.Line, problem}
+		}
+	}
+	return nil
+}
+
+func mayBeManifest(node *yaml.Node) bool {
+	if node.Kind == yaml.SequenceNode {
+		return len(node.Content) > 0 && ownText(node.Content[0], "apiVersion") != ""
+	}
+	return entryIndex(node, "kind") >= 0 || entryIndex(node, "metadata") >= 0 || hasMerge(node)
+}
+
+// keepLabelText puts back the text of label values that were read as numbers or booleans,
+// so that 1.10 does not become 1.1. It returns their keys.
+func keepLabelText(node *yaml.Node, value any) (keys []string) {
+	content, _ := value.(map[string]any)
+	labels := object.Fields(content).Map("metadata", "labels")
+	for key, label := range labels {
+		if _, isText := label.(string); !isText && label != nil {
+			if text := ownText(node, "metadata", "labels", key); text != "" {
+				labels[key] = text
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// adopt keeps value if it is an object, and says what is wrong if it is a broken one.
+func (p *part) adopt(value any, list object.Fields, slot int, unquoted []string) (problem string) {
+	if items, isSequence := value.([]any); isSequence && len(items) > 0 {
+		if first, _ := items[0].(map[string]any); first["apiVersion"] != nil && first["metadata"] != nil {
+			return "this is a bare list of objects; put it under `items` of a `kind: List`"
+		}
+	}
+	fields, _ := value.(map[string]any)
+	content := object.Fields(fields)
+	if itemKind := strings.TrimSuffix(list.String("kind"), "List"); content != nil && content["kind"] == nil &&
+		itemKind != "" && itemKind != "Resource" {
+		content["apiVersion"], content["kind"] = list["apiVersion"], itemKind // as a server lists them
+	}
+	apiVersion, kind, name := content.String("apiVersion"), content.String("kind"), content.String("metadata", "name")
+	group := object.KindOf(apiVersion, kind).Group
+	p.fromKustomize = p.file.piped && content.Get("metadata", "annotations", "kustomize.config.k8s.io/id") != nil
+	typed := apiVersion != "" && kind != ""
+	switch {
+	case group == "kustomize.config.k8s.io", kind == "Kustomization" && apiVersion == "",
+		!typed && p.file.piped,
+		!typed && list == nil && p.file.inFolder && (apiVersion+kind == "" || content.Get("metadata", "name") == nil):
+		p.foreign = true
+		return ""
+	case apiVersion == "":
+		return "not a Kubernetes object: apiVersion is missing"
+	case kind == "":
+		return "not a Kubernetes object: kind is missing"
+	case name == "" && content.Get("metadata", "name") != nil:
+		return "metadata.name of this " + kind + " must be text; put it in quotes"
+	case name == "" && needsName(group) && content.String("metadata", "generateName") == "":
+		return "this " + kind + " has no metadata.name"
+	}
+	p.manifest = true
+	if name == "" {
+		return ""
+	}
+	if problem := metadataProblem(content.Map("metadata")); problem != "" {
+		return problem
+	}
+	origin := p.file.origin(content, object.Origin{Locator: locator{p, slot}, UnquotedLabels: unquoted})
+	p.objects, p.slots = append(p.objects, object.New(content, origin)), append(p.slots, slot)
+	return ""
+}
+
+// needsName reports whether a nameless object of the group is a mistake. Other groups have
+// configuration files that look like objects and have no name.
+func needsName(group string) bool {
+	return group == "" || group == "cluster.x-k8s.io" || strings.HasSuffix(group, ".projectsveltos.io")
+}
+
+func metadataProblem(metadata object.Fields) string {
+	if _, isText := metadata["namespace"].(string); !isText && metadata["namespace"] != nil {
+		return "metadata.namespace must be text; put it in quotes"
+	}
+	for _, section := range []Section{Labels, Annotations} {
+		if metadata[string(section)] != nil && metadata.Map(string(section)) == nil {
+			return "metadata." + string(section) + " must be a mapping of keys to values"
+		}
+	}
+	return ""
+}
+
+func (f *File) origin(content object.Fields, origin object.Origin) object.Origin {
+	origin.File, origin.InCluster = f.Name, f.InCluster
+	notes := content.Map("metadata", "annotations")
+	if !f.piped || notes == nil {
+		return origin
+	}
+	origin.HashPending = notes.String("internal.config.kubernetes.io/needsHashSuffix") == "enabled"
+	if path := cmp.Or(notes.String("internal.config.kubernetes.io/path"), notes.String("config.kubernetes.io/path")); path != "" {
+		origin.File, origin.Locator = path, nil
+		origin.Index, _ = strconv.Atoi(cmp.Or(notes.String("internal.config.kubernetes.io/index"), notes.String("config.kubernetes.io/index")))
+	}
+	return origin
+}
+
+// maxSearchBytes is the largest text in which the exact line of a syntax error is searched for.
+const maxSearchBytes = 256 << 10
+
+// syntaxError finds the line of a parser's error. The parser names none, or the start of the
+// enclosing block, so this looks for the fewest lines that fail in the same way.
+func syntaxError(text []byte, err error) *nodeError {
+	match := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	if len(text) <= maxSearchBytes {
+		// A blank first line makes the parser always name the enclosing block.
+		lines := slices.Collect(bytes.Lines(append([]byte("\n"), text...)))
+		failure := func(count int) string {
+			if _, err := parseYAML(bytes.Join(lines[:count], nil)); err != nil {
+				return err.Error()
+			}
+			return ""
+		}
+		whole := failure(len(lines))
+		line = sort.Search(len(lines), func(i int) bool { return failure(i+1) == whole })
+	}
+	return &nodeError{max(line, 1), "not valid YAML: " + match[2]}
+}

@@ -1,0 +1,215 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+)
+
+// Reader reads files and folders.
+type Reader struct {
+	// Exclude holds globs for what to pass over in folders.
+	Exclude []string
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+	// Dir, if set, is a checkout that stands in for the working directory. Messages call a file
+	// by its path from Dir, after Prefix.
+	Dir, Prefix string
+	// InCluster marks all objects as what a cluster holds.
+	InCluster bool
+}
+
+// Read reads and parses the files at paths, and the manifests in folders below them. It fails
+// only for a path that cannot be read; a file keeps its own faults.
+func (r Reader) Read(paths ...string) ([]*File, error) {
+	for _, glob := range r.Exclude {
+		if !doublestar.ValidatePattern(glob) {
+			return nil, fmt.Errorf("--exclude %q is not a valid glob", glob)
+		}
+	}
+	w := &walker{Reader: r, seen: map[string]bool{}}
+	for _, path := range paths {
+		if err := w.add(path); err != nil {
+			return nil, err
+		}
+	}
+	failures := make([]error, len(w.files))
+	parallel.Each(len(w.files), func(i int) { failures[i] = w.files[i].load(r.Stdin) })
+	if err := errors.Join(failures...); err != nil {
+		return nil, err
+	}
+	Parse(w.files...)
+	return w.files, nil
+}
+
+type walker struct {
+	Reader
+	files []*File
+	// seen holds real paths, so that a file reached twice is read once and a link cannot loop.
+	seen map[string]bool
+}
+
+// asGiven returns a path as the user would write it.
+func (r Reader) asGiven(path string) string {
+	if below, err := filepath.Rel(r.Dir, path); r.Dir != "" && err == nil {
+		return below
+	}
+	return path
+}
+
+// Name returns what messages call the file at a path.
+func (r Reader) Name(path string) string { return r.Prefix + r.asGiven(path) }
+
+// Rename replaces the paths of a checkout in another program's message.
+func (r Reader) Rename(message string) string {
+	if r.Dir == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, r.Dir+string(filepath.Separator), r.Prefix)
+}
+
+func (w *walker) add(path string) error {
+	if path == "-" {
+		w.files = append(w.files, &File{Name: "<stdin>", InCluster: w.InCluster})
+		return nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return pathError(w.Name(path), err)
+	case info.IsDir():
+		return w.addFolder(path, path)
+	}
+	w.addFile(path, RealPath(path), "")
+	return nil
+}
+
+// addFile adds a file that was found below root, or that was named if root is "".
+func (w *walker) addFile(path, realPath, root string) {
+	if !w.seen[realPath] {
+		w.seen[realPath] = true
+		below, _ := filepath.Rel(cmp.Or(root, filepath.Dir(path)), path)
+		w.files = append(w.files, &File{Name: w.Name(path), Path: path, Below: below, InCluster: w.InCluster, inFolder: root != ""})
+	}
+}
+
+func (w *walker) addFolder(root, folder string) error {
+	realFolder := RealPath(folder)
+	if w.seen[realFolder] {
+		return nil
+	}
+	w.seen[realFolder] = true
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return pathError(w.Name(folder), err)
+	}
+	isChart := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "Chart.yaml" })
+	for _, entry := range entries {
+		name, mode := entry.Name(), entry.Type()
+		path, realPath := filepath.Join(folder, name), filepath.Join(realFolder, name)
+		// Editors' lock files and macOS' resource forks carry the name of a manifest.
+		if strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") || w.excluded(root, path) {
+			continue
+		}
+		if mode&fs.ModeSymlink != 0 {
+			if target, err := os.Stat(path); err == nil {
+				mode, realPath = target.Mode(), RealPath(path)
+			} else if HasManifestExtension(name) {
+				return pathError(w.Name(path), err)
+			}
+		}
+		switch {
+		case mode.IsDir() && name[0] != '.' && (!isChart || name != "templates"):
+			if err := w.addFolder(root, path); err != nil {
+				return err
+			}
+		case mode.IsRegular() && (HasManifestExtension(name) || name == "Kustomization"):
+			w.addFile(path, realPath, root)
+		}
+	}
+	return nil
+}
+
+// HasManifestExtension reports whether a file of that name is read when it is found in a folder.
+func HasManifestExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// excluded matches globs against the name, the path below root, and the path as it was given.
+func (w *walker) excluded(root, path string) bool {
+	for _, glob := range w.Exclude {
+		below, _ := filepath.Rel(root, path)
+		glob = strings.TrimSuffix(strings.TrimPrefix(glob, "./"), "/")
+		for _, candidate := range []string{filepath.Base(path), below, w.asGiven(path)} {
+			if doublestar.MatchUnvalidated(glob, filepath.ToSlash(candidate)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// RealPath returns the absolute path without symbolic links, as far as it can be resolved.
+func RealPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func pathError(name string, err error) error {
+	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+		err = cause.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func (f *File) load(stdin io.Reader) (err error) {
+	from := stdin
+	if f.Path != "" {
+		file, err := os.Open(f.Path)
+		if err != nil {
+			return pathError(f.Name, err)
+		}
+		defer func() { _ = file.Close() }()
+		from = file
+	}
+	if f.Data, err = readAll(from); err != nil {
+		return pathError(f.Name, err)
+	}
+	return nil
+}
+
+// readAll reads up to the limit on a file's size, in one piece where the size is known.
+func readAll(from io.Reader) ([]byte, error) {
+	tooLarge := fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)
+	var data bytes.Buffer
+	if file, isFile := from.(*os.File); isFile {
+		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+			return nil, tooLarge
+		} else if err == nil {
+			data.Grow(int(info.Size()) + bytes.MinRead)
+		}
+	}
+	if _, err := data.ReadFrom(io.LimitReader(from, maxFileBytes+1)); err != nil {
+		return nil, err
+	}
+	if data.Len() > maxFileBytes {
+		return nil, tooLarge
+	}
+	return data.Bytes(), nil
+}

@@ -1,0 +1,71 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+)
+
+// Replacement is new content for a file.
+type Replacement struct {
+	Path string
+	Data []byte
+	// Old, unless nil, is what the file must still hold.
+	Old []byte
+}
+
+// Replacement returns the file's replacement by new text, in the encoding that it came in.
+func (f *File) Replacement(text []byte) (Replacement, error) {
+	data, err := f.encode(text)
+	return Replacement{Path: f.Path, Data: data, Old: f.Data}, err
+}
+
+// Replace writes files so that each is always whole: old or new. All new content is on disk
+// before the first file changes, so a full disk or a read-only file changes none.
+func Replace(replacements []Replacement) error {
+	const atOnce = 16
+	staged, failures := make([]string, len(replacements)), make([]error, len(replacements))
+	parallel.Limited(atOnce, len(replacements), func(i int) {
+		if staged[i], failures[i] = replacements[i].stage(); failures[i] != nil {
+			failures[i] = fmt.Errorf("no file was changed: cannot write %w", pathError(replacements[i].Path, failures[i]))
+		}
+	})
+	err := cmp.Or(failures...)
+	for i, temporary := range staged {
+		if err == nil {
+			err = os.Rename(temporary, RealPath(replacements[i].Path))
+		}
+		if err != nil && temporary != "" {
+			_ = os.Remove(temporary) // the first error is the one to report
+		}
+	}
+	return err
+}
+
+// stage writes the new content beside the file, or beside its target if it is a symbolic link.
+func (r Replacement) stage() (temporary string, err error) {
+	const ownerWrites = 0o200
+	target, mode := RealPath(r.Path), os.FileMode(0o600)
+	if info, err := os.Stat(target); err == nil {
+		if mode = info.Mode().Perm(); !info.Mode().IsRegular() || mode&ownerWrites == 0 {
+			return "", errors.New("it is read-only, or not a regular file")
+		}
+	}
+	if r.Old != nil {
+		if now, err := os.ReadFile(target); err != nil || !bytes.Equal(now, r.Old) {
+			return "", cmp.Or(err, errors.New("it has changed since it was read"))
+		}
+	}
+	// The name has no manifest's extension, so that what a kill leaves behind is never read.
+	file, err := os.CreateTemp(filepath.Dir(target), ".sveltos-*.tmp")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(r.Data)
+	return file.Name(), cmp.Or(err, file.Chmod(mode), file.Sync(), file.Close())
+}

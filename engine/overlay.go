@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+)
+
+// overlay is the fleet as it would be once the files were applied.
+type overlay struct {
+	files *object.Set
+	fleet object.Lister
+	// earlier, if set, are the files as they were. What they had and files lacks is deleted.
+	earlier *object.Set
+	cache   *mergeCache
+}
+
+// mergeCache gives the same objects the same merged object, so that verdicts on it are reused.
+type mergeCache = parallel.Memo[[3]*object.Object, *object.Object]
+
+func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Object, error) {
+	proposed, _ := v.files.List(ctx, query)
+	held, err := v.fleet.List(ctx, query)
+	if err != nil && (!errors.Is(err, object.ErrNotServed) || len(v.files.OfKind(query.Kind)) == 0) {
+		return nil, err
+	}
+	if len(proposed) == 0 && (v.earlier == nil || len(v.earlier.OfKind(query.Kind)) == 0) {
+		return held, nil
+	}
+	v.cache.Trim(4*len(v.files.OfKind(query.Kind)) + 100_000)
+	merged := make([]*object.Object, 0, len(proposed)+len(held))
+	for _, under := range held {
+		for len(proposed) > 0 && proposed[0].Compare(under.Ref) < 0 {
+			merged, proposed = append(merged, proposed[0]), proposed[1:]
+		}
+		var before *object.Object
+		if v.earlier != nil {
+			before = v.earlier.Find(under.Ref)
+		}
+		switch {
+		case len(proposed) > 0 && proposed[0].Ref == under.Ref:
+			file := proposed[0]
+			merged = append(merged, v.cache.Get([3]*object.Object{file, under, before}, func() *object.Object { return over(file, under, before) }))
+			proposed = proposed[1:]
+		case before == nil || api.Generated(under):
+			merged = append(merged, under)
+		}
+	}
+	return append(merged, proposed...), nil
+}
+
+// over returns the file's content with what the fleet keeps when a file is applied: its status,
+// finalizers, age and ownership record, and the labels that the file does not mention. before,
+// if not nil, is the file as it was, and a label that only that one had is removed.
+func over(file, under, before *object.Object) *object.Object {
+	merged := file.With(file.Content["status"], "status")
+	if status := under.Content["status"]; status != nil {
+		merged = file.With(status, "status")
+	}
+	merged.Origin.Under = under
+	for _, kept := range []string{"uid", "resourceVersion", "creationTimestamp", "deletionTimestamp", "finalizers", "ownerReferences"} {
+		if value := under.Content.Get("metadata", kept); value != nil {
+			merged = merged.With(value, "metadata", kept)
+		}
+	}
+	record, hasRecord := under.Annotation(classify.RecordAnnotation)
+	if hasRecord {
+		merged = merged.With(record, "metadata", "annotations", classify.RecordAnnotation)
+	}
+	labels := under.Labels()
+	if before != nil {
+		dropped := mentioned(before, hasRecord)
+		maps.DeleteFunc(labels, func(key, _ string) bool { _, was := dropped[key]; return was })
+	}
+	maps.Copy(labels, mentioned(file, hasRecord))
+	return merged.WithLabels(labels)
+}
+
+// mentioned returns the labels that a file sets. Those that `render` wrote into it give way to
+// the fleet's own record, if it has one.
+func mentioned(file *object.Object, fleetHasRecord bool) map[string]string {
+	labels := file.Labels()
+	if record, _ := classify.RecordOf(file); fleetHasRecord {
+		maps.DeleteFunc(labels, func(key, value string) bool {
+			holding, held := record[key]
+			return held && holding.Value == value
+		})
+	}
+	return labels
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+)
+
+// Scope narrows which clusters are shown or written. It never narrows what a classifier sees.
+type Scope struct {
+	Namespace string
+	// Clusters are names, each as NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME.
+	Clusters []string
+	// Selector, if set, must accept a cluster's labels before or after classification.
+	Selector func(labels map[string]string) bool
+}
+
+func (s Scope) byName() bool { return s.Namespace != "" || len(s.Clusters) > 0 }
+
+func (s Scope) includesName(cluster object.Ref) bool {
+	return (s.Namespace == "" || s.Namespace == cluster.Namespace) &&
+		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, func(name string) bool { return Names(name, cluster) }))
+}
+
+func (s Scope) includes(cluster *classify.Cluster) bool {
+	return s.includesName(cluster.Ref) && (s.Selector == nil || s.Selector(cluster.Now) || s.Selector(cluster.Labels()))
+}
+
+// Names reports whether name, as NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME, names the object.
+func Names(name string, ref object.Ref) bool {
+	return strings.HasSuffix(name, ref.Name) && (name == ref.Name || name == ref.Path() || strings.EqualFold(name, ref.String()))
+}
+
+// check refuses a name that names no cluster, which would otherwise pass every gate in silence.
+func (s Scope) check(clusters []*classify.Cluster) error {
+	for _, name := range s.Clusters {
+		if !slices.ContainsFunc(clusters, func(c *classify.Cluster) bool { return Names(name, c.Ref) }) {
+			return noSuchCluster(name, clusters)
+		}
+	}
+	return nil
+}
+
+func noSuchCluster(name string, clusters []*classify.Cluster) error {
+	var names []string
+	for _, cluster := range clusters {
+		names = append(names, cluster.Name, cluster.Path())
+	}
+	return fmt.Errorf("no cluster in the input is named %q%s", name, finding.Suggest(name, names))
+}
+
+// narrow returns the clusters in scope.
+func (s Scope) narrow(clusters []*classify.Cluster) ([]*classify.Cluster, error) {
+	if !s.byName() && s.Selector == nil {
+		return clusters, nil
+	}
+	return slices.DeleteFunc(slices.Clone(clusters), func(c *classify.Cluster) bool { return !s.includes(c) }), s.check(clusters)
+}
+
+// oneCluster returns the cluster that a name means.
+func (s Scope) oneCluster(name string, clusters []*classify.Cluster) (*classify.Cluster, error) {
+	var found *classify.Cluster
+	var candidates []string
+	for _, cluster := range clusters {
+		if Names(name, cluster.Ref) && s.includesName(cluster.Ref) {
+			found, candidates = cluster, append(candidates, cluster.String())
+		}
+	}
+	switch len(candidates) {
+	case 0:
+		return nil, noSuchCluster(name, clusters)
+	case 1:
+		return found, nil
+	}
+	return nil, fmt.Errorf("%q names several clusters; give one of %s", name, finding.Some(candidates))
+}

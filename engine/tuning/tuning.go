@@ -1,0 +1,25 @@
+// Package tuning sets the garbage collector up for a run that reads files and ends.
+package tuning
+
+import (
+	"os"
+	"runtime/debug"
+	"sync"
+)
+
+// ForFiles trades memory for time. Parsing makes many times more garbage than it keeps, and with
+// Go's defaults a run spends a third of its time collecting it. GOGC in the environment wins.
+func ForFiles() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+		ballast()
+	}
+}
+
+const (
+	gcPercent    = 150
+	ballastBytes = 16 << 20
+)
+
+// ballast is never touched, so it takes no memory. It keeps a small heap from being collected often.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, ballastBytes) })

@@ -1,0 +1,159 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
+)
+
+// job is one run of a command, with the flags that commands have in common.
+type job struct {
+	*app
+	cmd *cobra.Command
+
+	paths input.Paths
+	fleet []string
+	live  bool
+	//JOB
+
+	options      engine.Options
+	selector     string
+	disable      []string
+	scriptMemory int64
+	autoDeploy   bool
+
+	format string
+	failOn string
+}
+
+func (a *app) newJob(cmd *cobra.Command) *job {
+	j := &job{app: a, cmd: cmd, format: "table", failOn: string(finding.Error), autoDeploy: true, scriptMemory: script.DefaultMemory >> 20}
+	j.paths.Stdin = a.In
+	j.options.Scripts.Time = script.DefaultTime
+	if cmd.Args == nil {
+		cmd.Args = func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q; give each path with -f", args[0])
+			}
+			return nil
+		}
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	return j
+}
+
+// withFiles adds the flags for offline input.
+func (j *job) withFiles() *job {
+	flags := j.cmd.Flags()
+	flags.StringArrayVarP(&j.paths.Files, "filename", "f", nil, "a file, a folder (read recursively) or - for standard input; repeatable")
+	flags.StringVarP(&j.paths.Kustomization, "kustomize", "k", "", "a folder with a kustomization to build")
+	flags.StringArrayVar(&j.paths.Exclude, "exclude", nil, "pass over files and folders that match this glob; repeatable")
+	flags.StringArrayVar(&j.fleet, "fleet", nil, "a snapshot of the fleet to put under the files; repeatable")
+	flags.BoolP("recursive", "R", true, "accepted as in kubectl: folders are always read recursively")
+	_ = flags.MarkHidden("recursive")
+	_ = j.cmd.MarkFlagDirname("kustomize")
+	return j
+}
+
+// withScope adds the flags that narrow which clusters are shown or written.
+func (j *job) withScope() *job {
+	flags := j.cmd.Flags()
+	flags.StringVarP(&j.options.Scope.Namespace, "namespace", "n", "", "only clusters in this namespace (default all)")
+	flags.StringVarP(&j.selector, "selector", "l", "", "only clusters whose labels match this selector")
+	flags.StringSliceVar(&j.options.Scope.Clusters, "cluster", nil, "only this managed cluster, as NAME or NAMESPACE/NAME; repeatable")
+	flags.BoolP("all-namespaces", "A", true, "accepted as in kubectl: all namespaces are read by default")
+	_ = flags.MarkHidden("all-namespaces")
+	//SCOPE
+	return j
+}
+
+// withScripts adds the limits on scripts.
+func (j *job) withScripts() *job {
+	flags := j.cmd.Flags()
+	flags.DurationVar(&j.options.Scripts.Time, "script-timeout", script.DefaultTime, "time for one classifier or check; each object adds "+time.Millisecond.String())
+	flags.Int64Var(&j.scriptMemory, "script-memory", j.scriptMemory, "MiB for one classifier or check; each object adds 16 KiB")
+	flags.BoolVar(&j.options.Scripts.ShowSecrets, "show-secrets", false, "show what scripts print and say after they have read a Secret")
+	return j
+}
+
+func (j *job) withPrune() *job {
+	j.cmd.Flags().BoolVar(&j.options.Prune, "prune", false, "also remove labels whose owner came from files that are not given now")
+	return j
+}
+
+func (j *job) withDependencies() *job {
+	j.cmd.Flags().BoolVar(&j.autoDeploy, "auto-deploy-dependencies", true, "as Sveltos' flag: a prerequisite goes wherever a dependent goes")
+	return j
+}
+
+// withFindings adds the flags that say which findings count.
+func (j *job) withFindings() *job {
+	flags := j.cmd.Flags()
+	flags.StringVar(&j.failOn, "fail-on", j.failOn, "exit with 1 for findings of this severity or above: error, warning or info")
+	flags.StringSliceVar(&j.disable, "disable", nil, "do not report findings with this code; repeatable")
+	j.complete("fail-on", string(finding.Error), string(finding.Warning), string(finding.Info))
+	j.complete("disable", finding.CodeNames()...)
+	return j
+}
+
+// withOutput adds -o, and the flags on findings.
+func (j *job) withOutput() *job {
+	j.cmd.Flags().StringVarP(&j.format, "output", "o", j.format, "one of "+strings.Join(view.Formats, ", "))
+	j.complete("output", view.Formats...)
+	return j.withFindings()
+}
+
+func (j *job) complete(flag string, values ...string) {
+	_ = j.cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// runs sets what the command does once its flags are checked.
+func (j *job) runs(run func(e *engine.Engine, args []string) error) *cobra.Command {
+	j.cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := j.check(); err != nil {
+			return err
+		}
+		return run(engine.New(j.options), args)
+	}
+	return j.cmd
+}
+
+func (j *job) check() (err error) {
+	switch {
+	case !slices.Contains(view.Formats, j.format):
+		return fmt.Errorf("-o %q is not one of %s", j.format, strings.Join(view.Formats, ", "))
+	case !finding.Severity(j.failOn).Valid():
+		return fmt.Errorf("--fail-on %q is not one of error, warning and info", j.failOn)
+	case j.options.Scripts.Time <= 0 || j.scriptMemory <= 0 || j.scriptMemory > 1<<30:
+		return errors.New("--script-timeout and --script-memory must be above zero")
+	case j.live && len(j.fleet) > 0:
+		return errors.New("--live and --fleet both say what lies under the files; give one")
+	// An unset shell variable must not turn an offline run into a live one.
+	case j.cmd.Flags().Changed("kustomize") && j.paths.Kustomization == "", slices.Contains(j.paths.Files, ""), slices.Contains(j.fleet, ""):
+		return errors.New("a path is empty")
+	}
+	j.options.Scripts.Memory, j.options.Scripts.Print = j.scriptMemory<<20, finding.Printer(j.ErrOut)
+	j.options.ManualDependencies = !j.autoDeploy
+	if j.options.Disable, err = finding.ParseCodes(j.disable); err != nil {
+		return fmt.Errorf("--disable: %w", err)
+	}
+	if j.selector != "" {
+		selector, err := labels.Parse(j.selector)
+		if err != nil {
+			return fmt.Errorf("-l: %w", err)
+		}
+		j.options.Scope.Selector = func(set map[string]string) bool { return selector.Matches(labels.Set(set)) }
+	}
+	return nil
+}
