@@ -2,14 +2,20 @@ package engine
 
 import (
 	"context"
+	"slices"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
 // Classification is a report on labels, with what is needed to write them.
 type Classification struct {
 	*Report
 	Result *classify.Result
+	Scope  Scope
 }
 
 // Classify decides each cluster's labels.
@@ -19,21 +25,59 @@ func (e *Engine) Classify(ctx context.Context, input Input) (*Classification, er
 		return nil, err
 	}
 	shown, err := e.Scope.narrow(s.labels.Clusters)
-	return &Classification{e.report(s.labels.Clusters, shown, s.findings()), s.labels}, err
+	return &Classification{e.report(s.labels.Clusters, shown, s.findings()), s.labels, e.Scope}, err
 }
 
-// Owners is Classify, with each label's owner and each conflict in the report.
+// Owners reports each label's owner, and each conflict. With files, that is who owns what once
+// the classifiers have run. For a fleet alone it is who owns what now.
 func (e *Engine) Owners(ctx context.Context, input Input) (*Report, error) {
+	asStored := len(input.Files) == 0 && input.Fleet != nil
+	if asStored && input.Managed != nil {
+		input.Managed = managed.NewSnapshots(nil) // reports say all that is needed
+	}
 	classified, err := e.Classify(ctx, input)
 	if err != nil {
 		return nil, err
 	}
+	var reported map[object.Ref][]classify.Conflict
+	if asStored {
+		reports, err := api.ListAll(ctx, input.Fleet, api.ClassifierReport)
+		if err != nil {
+			return nil, err
+		}
+		reported = classified.Result.ReportedConflicts(reports)
+		classified.Findings = slices.DeleteFunc(classified.Findings, func(f finding.Finding) bool {
+			return f.Code == finding.NotObserved || f.Code == finding.OwnedBySveltos
+		})
+	}
 	for i := range classified.Clusters {
 		cluster := &classified.Clusters[i]
-		cluster.Owners, cluster.Conflicts = map[string]string{}, cluster.Classified.Conflicts
-		for key, holding := range cluster.Classified.Record {
+		record := cluster.Classified.Record
+		if cluster.Owners, cluster.Conflicts = map[string]string{}, cluster.Classified.Conflicts; asStored {
+			record, cluster.Labels, cluster.LabelChanges = cluster.Classified.Before, cluster.Classified.Labels(), nil
+		}
+		for key, holding := range record {
 			cluster.Owners[key] = holding.Owner
+		}
+		for _, conflict := range reported[cluster.Ref()] {
+			if !slices.ContainsFunc(cluster.Conflicts, func(c classify.Conflict) bool { return c.Key == conflict.Key && c.WantedBy == conflict.WantedBy }) {
+				cluster.Conflicts = append(cluster.Conflicts, conflict)
+			}
 		}
 	}
 	return classified.Report, nil
+}
+
+// Classifiers compiles the input's classifiers without running them.
+func (e *Engine) Classifiers(ctx context.Context, input Input) ([]*classify.Classifier, error) {
+	w, err := e.open(ctx, input, nil)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := api.ListAll(ctx, w.Management, api.ClassifierKinds...)
+	classifiers := make([]*classify.Classifier, len(objects))
+	for i, o := range objects {
+		classifiers[i] = classify.Compile(ctx, e.scripts, w.Schemas, o)
+	}
+	return classifiers, err
 }

@@ -8,9 +8,11 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/content"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 )
@@ -23,6 +25,8 @@ type Input struct {
 	Fleet object.Lister
 	// Managed reaches the managed clusters of a live fleet. Without it, ClusterSnapshots answer.
 	Managed managed.Fleet
+	// Payloads reads the files of Flux sources. It may be nil.
+	Payloads content.Payloads
 	// Findings came up while the input was read. They join the report.
 	Findings []finding.Finding
 }
@@ -89,15 +93,24 @@ func (e *Engine) open(ctx context.Context, input Input, earlier *object.Set) (*w
 type state struct {
 	*world
 	labels *classify.Result
+	// graph is nil for commands that need only labels.
+	graph *rollout.Graph
 }
 
 func (e *Engine) classify(ctx context.Context, w *world, options classify.Options) (*state, error) {
 	options.Prune = e.Prune
 	if e.Scope.byName() {
-		options.Narrow = e.Scope.includesName
+		options.Narrow = e.Scope.IncludesName
 	}
 	labels, err := e.evaluator.Classify(ctx, w.Input, options)
-	return &state{w, labels}, err
+	if err != nil {
+		return nil, err
+	}
+	s := &state{world: w, labels: labels}
+	if options.WholeClusters { // which are read so that profiles can be matched
+		s.graph, err = rollout.Load(ctx, w.Management, w.Schemas, e.ManualDependencies)
+	}
+	return s, err
 }
 
 func (e *Engine) classified(ctx context.Context, input Input, options classify.Options) (*state, error) {
@@ -108,7 +121,31 @@ func (e *Engine) classified(ctx context.Context, input Input, options classify.O
 	return e.classify(ctx, w, options)
 }
 
+// matched classifies and loads the profiles, and returns the clusters in scope.
+func (e *Engine) matched(ctx context.Context, input Input) (s *state, shown []*classify.Cluster, err error) {
+	if s, err = e.classified(ctx, input, classify.Options{WholeClusters: true}); err == nil {
+		shown, err = e.Scope.narrow(s.labels.Clusters)
+	}
+	return s, shown, err
+}
+
+func (s *state) rolloutOf(cluster *classify.Cluster) *rollout.Rollout {
+	return s.graph.For(rollout.NewTarget(cluster.Object, cluster.Now))
+}
+
+// rolloutFindings returns what is wrong between the profiles of each cluster.
+func (s *state) rolloutFindings(clusters []*classify.Cluster) (findings []finding.Finding) {
+	if !s.graph.MayClash() {
+		return nil
+	}
+	for _, cluster := range clusters {
+		for _, found := range s.rolloutOf(cluster).Findings {
+			findings = append(findings, found.On(cluster.Ref))
+		}
+	}
+	return findings
+}
+
 func (s *state) findings() []finding.Finding {
-	exists := func(cluster object.Ref) bool { return s.labels.Cluster(cluster) != nil }
-	return slices.Concat(s.input.Findings, s.labels.Findings, s.snapshots.Findings(exists))
+	return slices.Concat(s.input.Findings, s.labels.Findings, s.snapshots.Findings(objectsOf(s.labels.Clusters)))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
@@ -26,7 +25,9 @@ type mergeCache = parallel.Memo[[3]*object.Object, *object.Object]
 func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Object, error) {
 	proposed, _ := v.files.List(ctx, query)
 	held, err := v.fleet.List(ctx, query)
-	if err != nil && (!errors.Is(err, object.ErrNotServed) || len(v.files.OfKind(query.Kind)) == 0) {
+	// The files can answer alone for a kind that they bring, and for one object that they hold.
+	answered := errors.Is(err, object.ErrNotServed) && len(v.files.OfKind(query.Kind)) > 0 || query.Name != "" && query.Namespace != "" && len(proposed) > 0
+	if err != nil && !answered {
 		return nil, err
 	}
 	if len(proposed) == 0 && (v.earlier == nil || len(v.earlier.OfKind(query.Kind)) == 0) {
@@ -47,7 +48,7 @@ func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Objec
 			file := proposed[0]
 			merged = append(merged, v.cache.Get([3]*object.Object{file, under, before}, func() *object.Object { return over(file, under, before) }))
 			proposed = proposed[1:]
-		case before == nil || api.Generated(under):
+		case before == nil:
 			merged = append(merged, under)
 		}
 	}

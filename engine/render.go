@@ -2,11 +2,16 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/lint"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
 // Rendering is the function's job: the labels to write into the files, and all that can be
@@ -18,17 +23,25 @@ type Rendering struct {
 
 // Render labels the clusters that the files hold.
 func (e *Engine) Render(ctx context.Context, input Input) (*Rendering, error) {
-	s, err := e.classified(ctx, input, classify.Options{WholeClusters: true})
+	s, shown, err := e.matched(ctx, input)
 	if err != nil {
 		return nil, err
 	}
-	shown, err := e.Scope.narrow(s.labels.Clusters)
-	if err != nil {
-		return nil, err
+	findings := e.allFindings(ctx, s, shown)
+	// A new profile cannot be healthy before it is rendered.
+	recorded := slices.DeleteFunc(slices.Clone(shown), func(c *classify.Cluster) bool { return !s.snapshots.Has(c.Ref) })
+	for _, verdicts := range e.checkHealth(ctx, s, recorded, &rollout.Summaries{}, nil) {
+		for _, found := range health.Findings(verdicts) {
+			findings = append(findings, found.As(finding.Warning))
+		}
 	}
-	findings := s.findings()
-	//RENDER
-	return &Rendering{Classification{e.report(s.labels.Clusters, shown, findings), s.labels}, s.edits(shown)}, nil
+	return &Rendering{Classification{e.report(s.labels.Clusters, shown, findings), s.labels, e.Scope}, s.edits(shown)}, nil
+}
+
+// allFindings returns all that can be checked from the input, but for health.
+func (e *Engine) allFindings(ctx context.Context, s *state, shown []*classify.Cluster) []finding.Finding {
+	clusters := objectsOf(s.labels.Clusters)
+	return lint.Distinct(slices.Concat(s.findings(), e.lintObjects(ctx, s.world, s.graph, clusters, nil), s.rolloutFindings(shown)))
 }
 
 func (s *state) edits(clusters []*classify.Cluster) manifest.Edits {

@@ -1,12 +1,18 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/explain"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
 // Report is the result of any command. Every output format is a view of it.
@@ -15,7 +21,11 @@ type Report struct {
 	Kind       string            `json:"kind"`
 	Clusters   []Cluster         `json:"clusters"`
 	Findings   []finding.Finding `json:"findings"`
-	//REPORT
+	// Plan is set if profileChanges are against an earlier state.
+	Plan        *plan.Summary  `json:"plan,omitempty"`
+	Explanation []explain.Node `json:"explanation,omitempty"`
+	Graph       []GraphNode    `json:"graph,omitempty"`
+	Tests       []TestResult   `json:"tests,omitempty"`
 
 	disabled []finding.Code
 }
@@ -30,10 +40,50 @@ type Cluster struct {
 	// Owners and Conflicts are filled in by Owners.
 	Owners    map[string]string   `json:"labelOwners,omitempty"`
 	Conflicts []classify.Conflict `json:"labelConflicts,omitempty"`
-	//CLUSTER
+	// Profiles may be shared between clusters.
+	Profiles       []Profile     `json:"profiles,omitempty"`
+	ProfileChanges []plan.Change `json:"profileChanges,omitempty"`
+	// Deleted is set for a cluster that only the earlier state has.
+	Deleted bool `json:"deleted,omitempty"`
+	// Properties is set if the cluster's were read, and Unseen says why they were not.
+	Properties property.Values `json:"properties,omitzero"`
+	Unseen     string          `json:"unseen,omitempty"`
 
 	// Classified is what the entry was made from.
 	Classified *classify.Cluster `json:"-"`
+}
+
+// Profile is one profile on one cluster.
+type Profile struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Wave is absent if the profile waits for ever.
+	Wave int `json:"wave,omitempty"`
+	// NeededBy is the dependent that brings a profile to a cluster that it does not match.
+	NeededBy string          `json:"neededBy,omitempty"`
+	DryRun   bool            `json:"dryRun,omitempty"`
+	State    health.State    `json:"state,omitempty"`
+	Reason   string          `json:"reason,omitempty"`
+	Checks   []health.Result `json:"checks,omitempty"`
+}
+
+func profileOf(entry *rollout.Entry) Profile {
+	p := Profile{Kind: entry.Kind.Name, Name: entry.Name, Wave: entry.Wave, DryRun: entry.Spec.DryRun(), Reason: cmp.Or(entry.Hangs, entry.Loses)}
+	if entry.Via != nil {
+		p.NeededBy = entry.Via.Name
+	}
+	return p
+}
+
+// TestResult is how one case of a user's Test ended.
+type TestResult struct {
+	Test   string `json:"test"`
+	Case   string `json:"case"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Passed bool   `json:"passed"`
+	// Details are the lines of a diff, and of the explanation of what differs.
+	Details []string `json:"details,omitempty"`
 }
 
 // Ref returns the cluster's identity.
@@ -66,4 +116,17 @@ func (e *Engine) report(all, shown []*classify.Cluster, findings []finding.Findi
 // Add adds findings, and keeps the list tidy.
 func (r *Report) Add(findings ...finding.Finding) {
 	r.Findings = finding.Tidy(append(r.Findings, findings...), r.disabled)
+}
+
+// Cluster returns the one cluster in the report that a name means.
+func (r *Report) Cluster(name string) (*Cluster, error) {
+	clusters := make([]*classify.Cluster, len(r.Clusters))
+	for i := range r.Clusters {
+		clusters[i] = r.Clusters[i].Classified
+	}
+	found, err := Scope{}.oneCluster(name, clusters)
+	if err != nil {
+		return nil, err
+	}
+	return &r.Clusters[slices.Index(clusters, found)], nil
 }

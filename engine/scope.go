@@ -17,17 +17,20 @@ type Scope struct {
 	Clusters []string
 	// Selector, if set, must accept a cluster's labels before or after classification.
 	Selector func(labels map[string]string) bool
+	// MayBeAbsent allows a name in Clusters that no cluster has.
+	MayBeAbsent bool
 }
 
 func (s Scope) byName() bool { return s.Namespace != "" || len(s.Clusters) > 0 }
 
-func (s Scope) includesName(cluster object.Ref) bool {
+// IncludesName reports whether a cluster is in scope, whatever its labels.
+func (s Scope) IncludesName(cluster object.Ref) bool {
 	return (s.Namespace == "" || s.Namespace == cluster.Namespace) &&
 		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, func(name string) bool { return Names(name, cluster) }))
 }
 
 func (s Scope) includes(cluster *classify.Cluster) bool {
-	return s.includesName(cluster.Ref) && (s.Selector == nil || s.Selector(cluster.Now) || s.Selector(cluster.Labels()))
+	return s.IncludesName(cluster.Ref) && (s.Selector == nil || s.Selector(cluster.Now) || s.Selector(cluster.Labels()))
 }
 
 // Names reports whether name, as NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME, names the object.
@@ -38,7 +41,7 @@ func Names(name string, ref object.Ref) bool {
 // check refuses a name that names no cluster, which would otherwise pass every gate in silence.
 func (s Scope) check(clusters []*classify.Cluster) error {
 	for _, name := range s.Clusters {
-		if !slices.ContainsFunc(clusters, func(c *classify.Cluster) bool { return Names(name, c.Ref) }) {
+		if !s.MayBeAbsent && !slices.ContainsFunc(clusters, func(c *classify.Cluster) bool { return Names(name, c.Ref) }) {
 			return noSuchCluster(name, clusters)
 		}
 	}
@@ -66,7 +69,7 @@ func (s Scope) oneCluster(name string, clusters []*classify.Cluster) (*classify.
 	var found *classify.Cluster
 	var candidates []string
 	for _, cluster := range clusters {
-		if Names(name, cluster.Ref) && s.includesName(cluster.Ref) {
+		if Names(name, cluster.Ref) && s.IncludesName(cluster.Ref) {
 			found, candidates = cluster, append(candidates, cluster.String())
 		}
 	}

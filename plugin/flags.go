@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
 
@@ -25,7 +27,11 @@ type job struct {
 	paths input.Paths
 	fleet []string
 	live  bool
-	//JOB
+
+	// server and reach are set once a live run has connected.
+	server   *live.Server
+	reach    live.Reach
+	contexts map[string]string
 
 	options      engine.Options
 	selector     string
@@ -33,13 +39,14 @@ type job struct {
 	scriptMemory int64
 	autoDeploy   bool
 
-	format string
-	failOn string
+	format  string
+	formats []string
+	failOn  string
 }
 
 func (a *app) newJob(cmd *cobra.Command) *job {
-	j := &job{app: a, cmd: cmd, format: "table", failOn: string(finding.Error), autoDeploy: true, scriptMemory: script.DefaultMemory >> 20}
-	j.paths.Stdin = a.In
+	j := &job{app: a, cmd: cmd, format: "table", formats: view.Formats, failOn: string(finding.Error), autoDeploy: true, scriptMemory: script.DefaultMemory >> 20}
+	j.paths.Stdin, j.reach = a.In, defaultReach()
 	j.options.Scripts.Time = script.DefaultTime
 	if cmd.Args == nil {
 		cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -60,6 +67,7 @@ func (j *job) withFiles() *job {
 	flags.StringVarP(&j.paths.Kustomization, "kustomize", "k", "", "a folder with a kustomization to build")
 	flags.StringArrayVar(&j.paths.Exclude, "exclude", nil, "pass over files and folders that match this glob; repeatable")
 	flags.StringArrayVar(&j.fleet, "fleet", nil, "a snapshot of the fleet to put under the files; repeatable")
+	flags.BoolVar(&j.live, "live", false, "put the live fleet under the files")
 	flags.BoolP("recursive", "R", true, "accepted as in kubectl: folders are always read recursively")
 	_ = flags.MarkHidden("recursive")
 	_ = j.cmd.MarkFlagDirname("kustomize")
@@ -74,7 +82,7 @@ func (j *job) withScope() *job {
 	flags.StringSliceVar(&j.options.Scope.Clusters, "cluster", nil, "only this managed cluster, as NAME or NAMESPACE/NAME; repeatable")
 	flags.BoolP("all-namespaces", "A", true, "accepted as in kubectl: all namespaces are read by default")
 	_ = flags.MarkHidden("all-namespaces")
-	//SCOPE
+	_ = j.cmd.RegisterFlagCompletionFunc("cluster", j.completeNames(api.ClusterKinds))
 	return j
 }
 
@@ -108,9 +116,10 @@ func (j *job) withFindings() *job {
 }
 
 // withOutput adds -o, and the flags on findings.
-func (j *job) withOutput() *job {
-	j.cmd.Flags().StringVarP(&j.format, "output", "o", j.format, "one of "+strings.Join(view.Formats, ", "))
-	j.complete("output", view.Formats...)
+func (j *job) withOutput(more ...string) *job {
+	j.formats = slices.Concat(j.formats, more)
+	j.cmd.Flags().StringVarP(&j.format, "output", "o", j.format, "one of "+strings.Join(j.formats, ", "))
+	j.complete("output", j.formats...)
 	return j.withFindings()
 }
 
@@ -131,8 +140,8 @@ func (j *job) runs(run func(e *engine.Engine, args []string) error) *cobra.Comma
 
 func (j *job) check() (err error) {
 	switch {
-	case !slices.Contains(view.Formats, j.format):
-		return fmt.Errorf("-o %q is not one of %s", j.format, strings.Join(view.Formats, ", "))
+	case !slices.Contains(j.formats, j.format):
+		return fmt.Errorf("-o %q is not one of %s", j.format, strings.Join(j.formats, ", "))
 	case !finding.Severity(j.failOn).Valid():
 		return fmt.Errorf("--fail-on %q is not one of error, warning and info", j.failOn)
 	case j.options.Scripts.Time <= 0 || j.scriptMemory <= 0 || j.scriptMemory > 1<<30:

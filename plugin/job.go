@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/snapshot"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
@@ -43,13 +44,18 @@ func (j *job) readAround() (*input.Loaded, engine.Input, error) {
 		return nil, engine.Input{}, err
 	}
 	in := engine.Input{Files: loaded.Objects, Findings: loaded.Findings}
-	//LIVE
+	if j.isLive() {
+		if err := j.connect(); err != nil {
+			return nil, in, err
+		}
+		in = j.afresh(in)
+	}
 	if len(j.fleet) > 0 {
-		snapshot, err := input.Paths{Reader: manifest.Reader{Stdin: j.In, InCluster: true}, Files: j.fleet}.LoadWhole()
+		saved, err := input.Paths{Reader: manifest.Reader{Stdin: j.In, InCluster: true}, Files: j.fleet}.LoadWhole()
 		if err != nil {
 			return nil, in, err
 		}
-		in.Fleet = object.NewSet(snapshot.Objects)
+		in.Fleet = snapshot.Replay(saved.Objects)
 	}
 	return loaded, in, nil
 }
@@ -89,3 +95,14 @@ func isTerminal(w io.Writer) bool {
 }
 
 func colours(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
+// replace rewrites the user's files, and says which.
+func (j *job) replace(replacements []manifest.Replacement) error {
+	if err := manifest.Replace(replacements); err != nil {
+		return err
+	}
+	for _, replacement := range replacements {
+		_, _ = fmt.Fprintln(j.ErrOut, "wrote", finding.Printable(replacement.Path))
+	}
+	return nil
+}

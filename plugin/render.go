@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ changed. With -o, the report is printed in place of the manifests.`,
   # Keep the labels in Git, and check in CI that they are up to date
   kubectl sveltos render -f fleet/ --in-place
   kubectl sveltos render -f fleet/ --check`,
-	}).withFiles().withScope().withScripts().withPrune().withDependencies().withOutput()}
+	}).withFiles().withReach().withScope().withScripts().withPrune().withDependencies().withOutput()}
 	j.cmd.Flags().BoolVarP(&j.inPlace, "in-place", "i", false, "rewrite the files instead of printing them")
 	j.cmd.Flags().BoolVar(&j.onlyCheck, "check", false, "change nothing, and fail if --in-place would change a file")
 	j.cmd.Flags().Lookup("output").DefValue = ""
@@ -100,21 +99,9 @@ func staleManifests(edits manifest.Edits) (findings []finding.Finding) {
 }
 
 func (j *renderJob) rewrite(files []*manifest.File, edited *manifest.Edited) error {
-	var replacements []manifest.Replacement
-	for _, file := range files {
-		if text, changed := edited.File(file); changed {
-			replacement, err := file.Replacement(text)
-			if err != nil {
-				return fmt.Errorf("%s: %w", file.Name, err)
-			}
-			replacements = append(replacements, replacement)
-		}
-	}
-	if err := manifest.Replace(replacements); err != nil {
+	replacements, err := edited.Replacements(files...)
+	if err != nil {
 		return err
 	}
-	for _, replacement := range replacements {
-		_, _ = fmt.Fprintln(j.ErrOut, "wrote", finding.Printable(replacement.Path))
-	}
-	return nil
+	return j.replace(replacements)
 }

@@ -65,8 +65,7 @@ func Ready(cluster *object.Object) bool {
 	case cluster.Terminating():
 		return false
 	case len(status) == 0:
-		stored := cluster.Origin.InCluster || cluster.Origin.Under != nil
-		return !stored || cluster.Content.String("metadata", "uid") == ""
+		return cluster.Stored() == nil || cluster.Content.String("metadata", "uid") == ""
 	case cluster.Kind == SveltosCluster:
 		return status.Bool("ready")
 	}

@@ -52,6 +52,7 @@ var (
 
 	ClusterProperty = object.Kind{Group: "about.k8s.io", Name: "ClusterProperty"}
 	ClusterSnapshot = object.Kind{Group: Group, Name: "ClusterSnapshot"}
+	FleetSnapshot   = object.Kind{Group: Group, Name: "FleetSnapshot"}
 	FunctionConfig  = object.Kind{Group: Group, Name: "FunctionConfig"}
 	Test            = object.Kind{Group: Group, Name: "Test"}
 )

@@ -147,7 +147,7 @@ func releaseOf(version string) string {
 func (c *Classifier) Broken() bool { return finding.Reach(c.Problems, finding.Error) }
 
 // Installed reports whether the management cluster holds the classifier.
-func (c *Classifier) Installed() bool { return c.Origin.InCluster || c.Origin.Under != nil }
+func (c *Classifier) Installed() bool { return c.Stored() != nil }
 
 // Predicted reports whether Sveltos' controller writes the classifier's labels, and we do not.
 func (c *Classifier) Predicted() bool { return c.Installed() && api.OwnedBySveltos(c.Object) }

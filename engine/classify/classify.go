@@ -7,6 +7,7 @@ package classify
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -48,12 +49,12 @@ type Result struct {
 	Findings []finding.Finding
 	// Reports are the ManagementClusterClassifierReports that were read.
 	Reports []*object.Object
-	// Incomplete is set if some kind of classifier could not be listed.
-	Incomplete bool
 
-	index     map[object.Ref]int
-	byOwner   map[string]*Verdict
-	predicted map[string]bool
+	// incomplete is set if some kind of classifier could not be listed.
+	incomplete bool
+	index      map[object.Ref]int
+	byOwner    map[string]*Verdict
+	predicted  map[string]bool
 }
 
 // Cluster returns one cluster, or nil.
@@ -94,10 +95,11 @@ type run struct {
 	byOwner     map[string]*Classifier
 	predicted   map[string]bool
 	sveltosRuns bool
-	// unreadable are the names of the classifier kinds that could not be listed.
-	unreadable map[string]bool
-	reports    reports
-	findings   []finding.Finding
+	// unreadable are the names of the classifier kinds that could not be listed, and unserved
+	// of those that the server does not have.
+	unreadable, unserved map[string]bool
+	reports              reports
+	findings             []finding.Finding
 }
 
 // Classify decides the labels. It fails only if it cannot tell which clusters there are, or
@@ -116,7 +118,7 @@ func (e *Evaluator) Classify(ctx context.Context, input Input, options Options) 
 	}
 	verdicts, chained := r.judge(ctx, e.last)
 	result := &Result{
-		Clusters: r.settleChains(ctx, verdicts, chained), Verdicts: verdicts, Reports: reportObjects, Incomplete: len(r.unreadable) > 0,
+		Clusters: r.settleChains(ctx, verdicts, chained), Verdicts: verdicts, Reports: reportObjects, incomplete: len(r.unreadable) > 0,
 		index: r.index, byOwner: map[string]*Verdict{}, predicted: r.predicted,
 	}
 	if err := ctx.Err(); err != nil {
@@ -148,10 +150,13 @@ func (r *run) readClusters(ctx context.Context) (err error) {
 func (r *run) readClassifiers(ctx context.Context, last map[*object.Object]*Verdict) {
 	object.Prefetch(ctx, r.input.Management, object.Queries(api.ClassifierKinds...))
 	var objects []*object.Object
-	r.unreadable, r.byOwner, r.predicted = map[string]bool{}, map[string]*Classifier{}, map[string]bool{}
+	r.unreadable, r.unserved = map[string]bool{}, map[string]bool{}
+	r.byOwner, r.predicted = map[string]*Classifier{}, map[string]bool{}
 	for _, kind := range api.ClassifierKinds {
-		listed, err := object.ListIfServed(ctx, r.input.Management, object.Query{Kind: kind})
-		if err != nil {
+		listed, err := r.input.Management.List(ctx, object.Query{Kind: kind})
+		if errors.Is(err, object.ErrNotServed) {
+			r.unserved[kind.Name] = true
+		} else if err != nil {
 			r.unreadable[kind.Name] = true
 			r.findings = append(r.findings, finding.ClassifierFailed.New("%v", err).Hinting("The labels that this kind of classifier owns stay as they are."))
 		}
@@ -241,9 +246,7 @@ func (r *run) collectFindings(result *Result) []finding.Finding {
 	stranded := 0
 	for _, c := range result.Clusters {
 		findings = append(findings, c.findings...)
-		for _, key := range c.Origin.UnquotedLabels {
-			findings = append(findings, finding.UnquotedLabel.New("the value of the label %s is not a string", key).At(c.Object, "metadata.labels."+key).On(c.Ref))
-		}
+		findings = append(findings, UnquotedLabels(c.Object)...)
 		if len(c.Record) > 0 {
 			stranded++
 		}

@@ -22,8 +22,9 @@ type Cluster struct {
 	// Frozen is set if its record cannot be read, so that it is left as it is.
 	Frozen bool
 
-	// before is who owned what at the start.
-	before    Record
+	// Before is who owned what at the start.
+	Before Record
+
 	claimants []*Verdict
 	findings  []finding.Finding
 }
@@ -62,7 +63,7 @@ func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []
 		return nil
 	}
 	stored, hasRecord := target.Annotation(RecordAnnotation)
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.Record)), maps.Keys(c.before))
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.Record)), maps.Keys(c.Before))
 	if read, _ := c.Annotation(RecordAnnotation); stored != read {
 		own, _ := RecordOf(target) // a file's record may be older than the fleet's
 		keys = slices.AppendSeq(keys, maps.Keys(own))
@@ -72,7 +73,7 @@ func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []
 	record := make(Record, len(c.Record))
 	for _, key := range slices.Compact(keys) {
 		holding, held := c.Record[key]
-		if skip != nil && skip(cmp.Or(holding.Owner, c.before[key].Owner)) {
+		if skip != nil && skip(cmp.Or(holding.Owner, c.Before[key].Owner)) {
 			continue
 		}
 		// From here on the record outranks reports, so it is written even if it is empty.
@@ -91,4 +92,12 @@ func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []
 		writes = append(writes, manifest.Change{Section: manifest.Annotations, Key: RecordAnnotation, Value: &text})
 	}
 	return writes
+}
+
+// UnquotedLabels warns of a cluster's labels that an API server would refuse.
+func UnquotedLabels(cluster *object.Object) (findings []finding.Finding) {
+	for _, key := range cluster.Origin.UnquotedLabels {
+		findings = append(findings, finding.UnquotedLabel.New("the value of the label %s is not a string", key).At(cluster, "metadata.labels."+key).On(cluster.Ref))
+	}
+	return findings
 }

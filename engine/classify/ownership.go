@@ -86,7 +86,7 @@ func (s *start) carryOver(cluster *object.Object, earlier *Cluster) {
 		value, labelled := cluster.Label(key)
 		ownHolding, held := own[key]
 		holding.Replaced = ownHolding.Replaced
-		wasOwned := earlier.before[key].Owner != "" && value == earlier.before[key].Value
+		wasOwned := earlier.Before[key].Owner != "" && value == earlier.Before[key].Value
 		if labelled && !wasOwned && (!held || value != ownHolding.Value) {
 			holding.Replaced = &value
 		}
@@ -106,7 +106,8 @@ func (r *run) keepsWhileAbsent(holding Holding) bool {
 	case r.options.Prune, r.options.Earlier != nil && r.options.Earlier.Verdict(holding.Owner) != nil:
 		return false
 	case r.input.Live:
-		return holding.From == FromFiles
+		// A server that has just started may not serve a kind yet.
+		return holding.From == FromFiles || r.unserved[kind]
 	}
 	// Files without any classifier are more likely a wrong path than an intent.
 	return len(r.classifiers) == 0

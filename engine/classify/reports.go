@@ -3,6 +3,7 @@ package classify
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
@@ -122,9 +123,9 @@ func (r Report) Status() map[string]any {
 	for _, conflict := range r.Unmanaged {
 		kind, name, _ := strings.Cut(conflict.Owner, "/")
 		if kind == api.ManagementClassifier.Name {
-			name = "mgmt:" + name
+			name = managementPrefix + name
 		}
-		unmanaged = append(unmanaged, map[string]any{"key": conflict.Key, "failureMessage": "classifier " + name + " currently manages this label"})
+		unmanaged = append(unmanaged, map[string]any{"key": conflict.Key, "failureMessage": conflictBefore + name + conflictAfter})
 	}
 	status := map[string]any{}
 	if managed != nil {
@@ -138,7 +139,11 @@ func (r Report) Status() map[string]any {
 
 // Describes reports whether a stored report says the same.
 func (r Report) Describes(stored *object.Object) bool {
-	return object.Essence(stored.Content["status"]) == object.Essence(r.Status())
+	status := stored.Content.Map("status")
+	if len(r.Unmanaged) == 0 { // nearly always, and a watch asks for every report
+		return status["unmanagedLabels"] == nil && slices.Equal(status.StringList("managedLabels"), r.Managed)
+	}
+	return object.Essence(status) == object.Essence(r.Status())
 }
 
 // Stale reports whether a stored report that the result does not call for may be deleted. It
@@ -146,7 +151,7 @@ func (r Report) Describes(stored *object.Object) bool {
 func (r *Result) Stale(stored *object.Object) bool {
 	owner := object.Ref{Kind: api.ManagementClassifier, Name: stored.Content.String("spec", "classifierName")}.String()
 	cluster := r.Cluster(api.ClusterOf(stored))
-	if v := r.Verdict(owner); v != nil && (v.Failed || v.Predicted()) {
+	if v := r.Verdict(owner); r.incomplete || v != nil && (v.Failed || v.Predicted()) {
 		return false
 	}
 	if cluster == nil {
@@ -158,4 +163,35 @@ func (r *Result) Stale(stored *object.Object) bool {
 		}
 	}
 	return !cluster.Frozen
+}
+
+// ReportedConflicts returns the conflicts that Sveltos' reports of both kinds state, by cluster.
+func (r *Result) ReportedConflicts(classifierReports []*object.Object) map[object.Ref][]Conflict {
+	classifiers := make([]*Classifier, len(r.Verdicts))
+	for i, v := range r.Verdicts {
+		classifiers[i] = v.Classifier
+	}
+	conflicts := map[object.Ref][]Conflict{}
+	for cluster, all := range indexReports(slices.Concat(r.Reports, classifierReports), classifiers) {
+		for _, report := range all {
+			for _, label := range slices.Concat(report.status.Maps("unmanagedLabels"), report.status.Maps("unManagedLabels")) {
+				conflict := Conflict{Key: label.String("key"), WantedBy: report.kind.Name + "/" + report.name, Owner: ownerIn(label.String("failureMessage"))}
+				conflicts[cluster] = append(conflicts[cluster], conflict)
+			}
+		}
+	}
+	return conflicts
+}
+
+const conflictBefore, conflictAfter, managementPrefix = "classifier ", " currently manages this label", "mgmt:"
+
+// ownerIn returns the owner that a report's message names, or else the message.
+func ownerIn(message string) string {
+	name, named := strings.CutSuffix(strings.TrimPrefix(message, conflictBefore), conflictAfter)
+	if name, isManagement := strings.CutPrefix(name, managementPrefix); named && isManagement {
+		return api.ManagementClassifier.Name + "/" + name
+	} else if named {
+		return api.Classifier.Name + "/" + name
+	}
+	return message
 }

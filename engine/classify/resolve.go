@@ -46,23 +46,23 @@ type claim struct {
 }
 
 func (s *settlement) settle(c *Cluster, o *object.Object, from start) {
-	c.Object, c.Now, c.before = o, o.Labels(), from.record
+	c.Object, c.Now, c.Before = o, o.Labels(), from.record
 	if from.frozen != nil {
 		c.Frozen, c.claimants, c.findings = true, nil, []finding.Finding{*from.frozen}
 		return
 	}
 	maps.Copy(c.Now, from.carried)
-	claims := make([]claim, 0, len(c.claimants)+len(c.before))
+	claims := make([]claim, 0, len(c.claimants)+len(c.Before))
 	for _, v := range c.claimants {
 		for _, label := range v.Wants[o.Ref] {
 			claims = append(claims, claim{label.Key, label.Value, v})
 		}
 	}
-	for key := range c.before {
+	for key := range c.Before {
 		claims = append(claims, claim{key: key}) // so that a key that nobody wants comes up too
 	}
 	slices.SortStableFunc(claims, func(a, b claim) int { return strings.Compare(a.key, b.key) })
-	c.Record = make(Record, len(c.before))
+	c.Record = make(Record, len(c.Before))
 	for len(claims) > 0 {
 		key, count := claims[0].key, 1
 		for count < len(claims) && claims[count].key == key {
@@ -74,7 +74,7 @@ func (s *settlement) settle(c *Cluster, o *object.Object, from start) {
 }
 
 func (s *settlement) settleKey(c *Cluster, key string, rivals []claim) {
-	holding, held := c.before[key]
+	holding, held := c.Before[key]
 	incumbent := slices.IndexFunc(rivals, func(each claim) bool { return each.by.Owner == holding.Owner })
 	switch {
 	case incumbent >= 0:
@@ -116,7 +116,7 @@ func (s *settlement) inDoubt(c *Cluster, key string, holding Holding) bool {
 }
 
 func (s *settlement) award(c *Cluster, winner claim) {
-	before, held := c.before[winner.key]
+	before, held := c.Before[winner.key]
 	holding := Holding{Owner: winner.by.Owner, From: FromFiles, Value: winner.value, Replaced: before.Replaced}
 	if winner.by.Installed() {
 		holding.From = FromCluster

@@ -17,6 +17,7 @@ const (
 	InvalidField         Code = "invalid-field"
 	OldAPIVersion        Code = "old-api-version"
 	UnquotedLabel        Code = "unquoted-label"
+	NewPath              Code = "new-path"
 	NotRendered          Code = "not-rendered"
 )
 

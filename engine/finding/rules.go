@@ -38,6 +38,11 @@ var rules = []Rule{
 		Fix:   "Put the value in quotes.",
 	},
 	{
+		Code: NewPath, Severity: Info,
+		Cause: "A path given to `plan --base` did not exist at that commit.",
+		Fix:   "Nothing to do, if the path really is new.",
+	},
+	{
 		Code: NotRendered, Severity: Error,
 		Cause: "`render --check` found a file whose labels are out of date.",
 		Fix:   "Run the same command with --in-place instead of --check.",

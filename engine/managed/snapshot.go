@@ -50,10 +50,10 @@ func NewSnapshots(objects []*object.Object) *Snapshots {
 func (s *Snapshots) Has(cluster object.Ref) bool { return s.byCluster[cluster] != nil }
 
 // Findings returns what is wrong with the snapshots, given the clusters that exist.
-func (s *Snapshots) Findings(exists func(object.Ref) bool) []finding.Finding {
+func (s *Snapshots) Findings(sorted []*object.Object) []finding.Finding {
 	findings := slices.Clone(s.findings)
 	for cluster, read := range s.byCluster {
-		if !exists(cluster) {
+		if !object.Contains(sorted, cluster) {
 			findings = append(findings, finding.BadSnapshot.New("it is a snapshot of %s, which is not in the input", cluster).
 				At(read.object, "spec.cluster").Hinting("Add the cluster, or delete its snapshot."))
 		}
@@ -126,20 +126,10 @@ func (s *snapshot) index() {
 	contents := s.spec.Maps("objects")
 	objects := make([]*object.Object, len(contents))
 	for i, content := range contents {
-		origin := object.Origin{File: s.object.Origin.File, InCluster: true, Locator: nested{s.object, i}}
+		origin := object.Origin{File: s.object.Origin.File, InCluster: true, Locator: object.Inside(s.object, "spec.objects["+strconv.Itoa(i)+"]")}
 		objects[i] = object.New(content, origin)
 	}
 	s.objects = object.NewSet(objects)
-}
-
-// nested locates fields of an object inside its snapshot.
-type nested struct {
-	snapshot *object.Object
-	index    int
-}
-
-func (n nested) Line(field string, textLine int) int {
-	return n.snapshot.Origin.Line(strings.TrimSuffix(fmt.Sprintf("spec.objects[%d].%s", n.index, field), "."), textLine)
 }
 
 // recorded returns the one recorded answer to a probe. mustHave is the key that such an answer has.
@@ -189,10 +179,14 @@ func (s *snapshot) Job(_ context.Context, probe Probe) (JobResult, error) {
 		return JobResult{}, err
 	}
 	outcome := answer.String("job")
-	if outcome != jobComplete && outcome != jobFailed {
-		return JobResult{}, fmt.Errorf("the recorded result %q is neither %s nor %s", outcome, jobComplete, jobFailed)
+	if outcome != JobComplete && outcome != JobFailed {
+		return JobResult{}, fmt.Errorf("the recorded result %q is neither %s nor %s", outcome, JobComplete, JobFailed)
 	}
-	return JobResult{Complete: outcome == jobComplete, Message: answer.String("message")}, nil
+	return JobResult{Complete: outcome == JobComplete, Message: answer.String("message")}, nil
 }
 
-const jobComplete, jobFailed = "Complete", "Failed"
+// How a Job ended, as its conditions and a ClusterSnapshot call it.
+const (
+	JobComplete = "Complete"
+	JobFailed   = "Failed"
+)

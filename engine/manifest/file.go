@@ -86,6 +86,8 @@ type Error struct {
 	Code finding.Code
 	// Excludable is set where the file was found in a folder, and --exclude would pass over it.
 	Excludable bool
+	// Repeated is the later copy of an object that is given twice.
+	Repeated *object.Object
 }
 
 func (e *Error) Error() string {
@@ -158,7 +160,7 @@ func Duplicates(objects []*object.Object) (faults []*Error) {
 		}
 		other := finding.DuplicateObject.New("").At(first, "")
 		faults = append(faults, &Error{
-			File: o.Origin.File, Line: o.Origin.Line("", 0), Code: finding.DuplicateObject,
+			File: o.Origin.File, Line: o.Origin.Line("", 0), Code: finding.DuplicateObject, Repeated: o,
 			Text: fmt.Sprintf("%s is also defined at %s", o.Ref, other.Place()),
 		})
 	}

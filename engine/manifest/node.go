@@ -13,10 +13,15 @@ import (
 // parseYAML returns the root node of each document in text.
 func parseYAML(text []byte) ([]*yaml.Node, error) {
 	documents, err := parseDocuments(text)
+	return rootsOf(documents), err
+}
+
+func rootsOf(documents []*yaml.Node) []*yaml.Node {
+	roots := make([]*yaml.Node, len(documents))
 	for i, doc := range documents {
-		documents[i] = doc.Content[0]
+		roots[i] = doc.Content[0]
 	}
-	return documents, err
+	return roots
 }
 
 // parseDocuments returns document nodes, which hold the comments around their root.

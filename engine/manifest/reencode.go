@@ -14,12 +14,8 @@ func reencode(text []byte, partShape shape, bySlot map[int][]Change) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	roots := make([]*yaml.Node, len(documents))
-	for i, doc := range documents {
-		roots[i] = doc.Content[0]
-	}
 	everything := &yaml.Node{Content: documents}
-	for index, place := range slots(roots, partShape) {
+	for index, place := range slots(rootsOf(documents), partShape) {
 		if changes := bySlot[index]; len(changes) > 0 {
 			changeMetadata(unshareMetadata(everything, *place.node, changes), changes)
 		}
@@ -110,11 +106,7 @@ func unshare(everything, node *yaml.Node) {
 	for hasMerge(node) {
 		i := entryIndex(node, "<<")
 		sources := mergeSources(node.Content[i+1])
-		walk(node.Content[i+1], func(inline *yaml.Node) {
-			if inline.Anchor != "" {
-				unshare(everything, inline)
-			}
-		})
+		unshareAll(everything, node.Content[i+1])
 		node.Content = slices.Delete(node.Content, i, i+2)
 		for _, source := range sources {
 			source = copyOf(resolve(source))
@@ -127,6 +119,15 @@ func unshare(everything, node *yaml.Node) {
 			}
 		}
 	}
+}
+
+// unshareAll frees the aliases of anything in a node, which is about to be removed.
+func unshareAll(everything, node *yaml.Node) {
+	walk(node, func(inner *yaml.Node) {
+		if inner.Anchor != "" {
+			unshare(everything, inner)
+		}
+	})
 }
 
 // expand replaces an alias with a copy of what it names.

@@ -12,9 +12,7 @@ import (
 // JSONToYAML writes JSON as block YAML with its keys in the same order. Strings that any YAML
 // reader could take for something else are quoted.
 func JSONToYAML(text []byte) ([]byte, error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	node, err := nextNode(decoder)
+	node, err := jsonToNode(text)
 	if err != nil {
 		return nil, err
 	}
@@ -28,6 +26,12 @@ func ToYAML[T any](value T) ([]byte, error) {
 		return nil, err
 	}
 	return JSONToYAML(text)
+}
+
+func jsonToNode(text []byte) (*yaml.Node, error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return nextNode(decoder)
 }
 
 func nextNode(decoder *json.Decoder) (*yaml.Node, error) {

@@ -17,12 +17,25 @@ type Replacement struct {
 	Data []byte
 	// Old, unless nil, is what the file must still hold.
 	Old []byte
+	// Private makes the file its owner's alone. Otherwise it keeps its mode.
+	Private bool
 }
 
-// Replacement returns the file's replacement by new text, in the encoding that it came in.
-func (f *File) Replacement(text []byte) (Replacement, error) {
-	data, err := f.encode(text)
-	return Replacement{Path: f.Path, Data: data, Old: f.Data}, err
+// Replacements returns the new content of those files that the edits change, each in the
+// encoding that it came in.
+func (e *Edited) Replacements(files ...*File) (replacements []Replacement, err error) {
+	for _, file := range files {
+		text, changed := e.File(file)
+		if !changed {
+			continue
+		}
+		data, err := file.encode(text)
+		if err != nil || file.Path == "" {
+			return nil, fmt.Errorf("%s: %w", file.Name, cmp.Or(err, errors.New("it is not a file to rewrite")))
+		}
+		replacements = append(replacements, Replacement{Path: file.Path, Data: data, Old: file.Data})
+	}
+	return replacements, nil
 }
 
 // Replace writes files so that each is always whole: old or new. All new content is on disk
@@ -50,11 +63,14 @@ func Replace(replacements []Replacement) error {
 // stage writes the new content beside the file, or beside its target if it is a symbolic link.
 func (r Replacement) stage() (temporary string, err error) {
 	const ownerWrites = 0o200
-	target, mode := RealPath(r.Path), os.FileMode(0o600)
+	target, mode := RealPath(r.Path), os.FileMode(0o644)
 	if info, err := os.Stat(target); err == nil {
 		if mode = info.Mode().Perm(); !info.Mode().IsRegular() || mode&ownerWrites == 0 {
 			return "", errors.New("it is read-only, or not a regular file")
 		}
+	}
+	if r.Private {
+		mode = 0o600
 	}
 	if r.Old != nil {
 		if now, err := os.ReadFile(target); err != nil || !bytes.Equal(now, r.Old) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sort"
+	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 )
@@ -30,6 +32,11 @@ type Query struct {
 // ErrNotServed is wrapped by the error for a kind or version that a server does not have.
 var ErrNotServed = errors.New("is not served")
 
+// NotServed returns the error for a query whose kind or version a server does not have.
+func (q Query) NotServed() error {
+	return fmt.Errorf("%s %w", strings.TrimSuffix(q.Kind.String()+" at "+q.Version, " at "), ErrNotServed)
+}
+
 // ListIfServed lists a kind whose CRD need not be installed.
 func ListIfServed(ctx context.Context, from Lister, query Query) ([]*Object, error) {
 	objects, err := from.List(ctx, query)
@@ -52,9 +59,10 @@ func Get(ctx context.Context, from Lister, ref Ref) (*Object, error) {
 }
 
 // Narrow returns those of the sorted objects that are in the query's namespace and have its name.
-// A namespace does not narrow a kind that is known to be cluster-scoped.
+// A namespace does not narrow a kind that is cluster-scoped.
 func (q Query) Narrow(sorted []*Object) []*Object {
-	if q.Namespace != "" && scopeOf(q.Kind) != clusterScoped {
+	isClusterScoped := scopeOf(q.Kind) == clusterScoped || len(sorted) > 0 && sorted[0].Origin.InCluster && sorted[len(sorted)-1].Namespace == ""
+	if q.Namespace != "" && !isClusterScoped {
 		sorted = equalRange(sorted, q.Namespace, func(o *Object) string { return o.Namespace })
 		if q.Name != "" {
 			return equalRange(sorted, q.Name, func(o *Object) string { return o.Name })

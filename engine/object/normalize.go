@@ -16,14 +16,11 @@ func (o *Object) normalize() {
 		return
 	}
 	delete(metadata, "managedFields")
-	switch scopeOf(o.Kind) {
-	case clusterScoped:
-		delete(metadata, "namespace") // kustomize stamps one on kinds that it does not know
-	case namespaced:
-		if metadata.String("namespace") == "" {
-			metadata["namespace"] = "default"
-		}
-	case unknownScope:
+	written := metadata.String("namespace")
+	if placed := Placed(Ref{Kind: o.Kind, Namespace: written}).Namespace; placed == "" {
+		delete(metadata, "namespace")
+	} else if placed != written {
+		metadata["namespace"] = placed
 	}
 	labels, annotations := metadata.Map("labels"), metadata.Map("annotations")
 	for key, value := range labels {
@@ -78,6 +75,17 @@ func foldStringData(secret Fields) {
 		secret.Map("data")[key] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
 	delete(secret, "stringData")
+}
+
+// Placed returns ref in the namespace that a server would put it in. kustomize stamps one on
+// cluster-scoped kinds that it does not know, and kubectl defaults a missing one.
+func Placed(ref Ref) Ref {
+	if scope := scopeOf(ref.Kind); scope == clusterScoped {
+		ref.Namespace = ""
+	} else if scope == namespaced && ref.Namespace == "" {
+		ref.Namespace = "default"
+	}
+	return ref
 }
 
 type scope int

@@ -3,6 +3,7 @@ package object
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -114,4 +115,30 @@ func (o *Object) WithLabels(labels map[string]string) *Object {
 // Sort puts objects in namespace, name order.
 func Sort(objects []*Object) {
 	slices.SortFunc(objects, func(a, b *Object) int { return a.Compare(b.Ref) })
+}
+
+// Contains reports whether sorted objects include one with that identity.
+func Contains(sorted []*Object, ref Ref) bool {
+	_, found := slices.BinarySearchFunc(sorted, ref, func(o *Object, ref Ref) int { return o.Compare(ref) })
+	return found
+}
+
+// Stored returns the object as a cluster holds it, or nil if it is only in a user's files.
+func (o *Object) Stored() *Object {
+	if o.Origin.InCluster {
+		return o
+	}
+	return o.Origin.Under
+}
+
+// Inside locates the fields of an object that is written at a field of another.
+func Inside(outer *Object, field string) Locator { return inside{outer, field} }
+
+type inside struct {
+	outer *Object
+	field string
+}
+
+func (i inside) Line(field string, textLine int) int {
+	return i.outer.Origin.Line(strings.TrimSuffix(i.field+"."+field, "."), textLine)
 }

@@ -15,10 +15,11 @@ type Checked struct {
 	Spec     object.Fields
 	Findings []finding.Finding
 
-	subject *object.Object
-	root    *Node
-	stored  map[string]any
-	ruled   []ruledValue
+	subject   *object.Object
+	root      *Node
+	stored    map[string]any
+	ruled     []ruledValue
+	validated bool
 }
 
 // Read prunes and defaults the spec of an object of one of Kinds. Its findings are those that

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
 // pruner does what a server does before it validates: it drops nulls and unknown fields, and
@@ -28,12 +27,6 @@ type ruledValue struct {
 	field  string
 	value  any
 	schema *Node
-}
-
-// Defaulted returns a spec as a server would store it.
-func (n *Node) Defaulted(spec object.Fields) object.Fields {
-	stored, _ := new(pruner).prune(map[string]any(spec), n, "spec").(map[string]any)
-	return stored
 }
 
 func (p *pruner) prune(value any, n *Node, field string) any {

@@ -22,9 +22,10 @@ import (
 
 // Validate adds what else a server would refuse: types, enums, required fields and names.
 func (c *Checked) Validate() {
-	if c.root == nil {
+	if c.root == nil || c.validated {
 		return
 	}
+	c.validated = true
 	result := validate.NewSchemaValidator(c.root.openAPI(c.stored), nil, "", strfmt.Default).Validate(c.stored)
 	for _, err := range result.Errors {
 		if fault, is := errors.AsType[*openapi.Validation](err); is {

@@ -7,22 +7,27 @@ type Use struct {
 	Line int
 	// Key is the constant with which the global is indexed right there, if it is.
 	Key string
+	// TopLevel is set outside any function.
+	TopLevel bool
 }
 
 // Reads returns the places where the script reads a global.
-func (l *Lua) Reads(global string) []Use { return uses(l.proto, lua.OP_GETGLOBAL, global) }
+func (l *Lua) Reads(global string) []Use { return uses(l.body(), lua.OP_GETGLOBAL, global, true) }
+
+// body is the script as the user wrote it, without what compileLua puts around it.
+func (l *Lua) body() *lua.FunctionProto { return l.proto.FunctionPrototypes[0] }
 
 // MaySet reports whether the script assigns a global, or could do so through its environment.
 func (l *Lua) MaySet(global string) bool {
-	return len(uses(l.proto, lua.OP_SETGLOBAL, global))+len(l.Reads("_G"))+len(l.Reads("getfenv"))+len(l.Reads("loadstring")) > 0
+	return len(uses(l.body(), lua.OP_SETGLOBAL, global, true))+len(l.Reads("_G"))+len(l.Reads("getfenv"))+len(l.Reads("loadstring")) > 0
 }
 
 // uses reads the bytecode, in which the compiler has already told globals from locals.
-func uses(proto *lua.FunctionProto, opcode int, global string) []Use {
+func uses(proto *lua.FunctionProto, opcode int, global string, topLevel bool) []Use {
 	var found []Use
 	for pc, word := range proto.Code {
 		if op := instruction(word); op.code() == opcode && op.bx() < len(proto.Constants) && proto.Constants[op.bx()] == lua.LString(global) {
-			use := Use{Line: proto.DbgSourcePositions[pc]}
+			use := Use{Line: proto.DbgSourcePositions[pc], TopLevel: topLevel}
 			if pc+1 < len(proto.Code) {
 				next := instruction(proto.Code[pc+1])
 				if index, isConstant := next.constantC(); next.code() == lua.OP_GETTABLEKS && next.b() == op.a() && isConstant {
@@ -33,7 +38,7 @@ func uses(proto *lua.FunctionProto, opcode int, global string) []Use {
 		}
 	}
 	for _, inner := range proto.FunctionPrototypes {
-		found = append(found, uses(inner, opcode, global)...)
+		found = append(found, uses(inner, opcode, global, false)...)
 	}
 	return found
 }

@@ -83,8 +83,8 @@ func (c *Compiler) Lua(field, source string) *Script {
 	return nil
 }
 
-// Rules compiles the entries of an evaluateCEL field.
-func (c *Compiler) Rules(field string, specs []api.CELRule) []Rule {
+// Rules compiles the entries of an evaluateCEL field. warning is added to the hint for a broken one.
+func (c *Compiler) Rules(field string, specs []api.CELRule, warning string) []Rule {
 	var rules []Rule
 	for i, spec := range specs {
 		source, variable, key := spec.Rule, "resource", "rule"
@@ -100,7 +100,7 @@ func (c *Compiler) Rules(field string, specs []api.CELRule) []Rule {
 		rule := Rule{compiled, spec.Name, fmt.Sprintf("%s[%d].%s", field, i, key)}
 		if err != nil {
 			c.Findings = append(c.Findings, rule.Fail(err).Finding(finding.ScriptSyntax, c.Owner, "does not compile").
-				Hinting("The object is the variable `resource`. Sveltos' controller takes a broken rule for false, and would remove the labels that depend on it."))
+				Hinting("The object is the variable `resource`."+warning))
 			continue
 		}
 		rules = append(rules, rule)

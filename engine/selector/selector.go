@@ -41,7 +41,7 @@ func (c *Compiler) Selector(field string, spec api.ResourceSelector) *Selector {
 		Field: field,
 		Query: object.Query{Kind: object.Kind{Group: spec.Group, Name: spec.Kind}, Version: spec.Version, Namespace: spec.Namespace, Name: spec.Name},
 		Terms: append(labelTerms, filterTerms...),
-		Rules: c.Rules(field+".evaluateCEL", spec.EvaluateCEL),
+		Rules: c.Rules(field+".evaluateCEL", spec.EvaluateCEL, " Its labels stay here, but Sveltos' controller would take the rule for false and remove them."),
 		Lua:   c.Lua(field+".evaluate", spec.Evaluate),
 	}
 }

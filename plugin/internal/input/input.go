@@ -4,6 +4,7 @@ package input
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
@@ -17,8 +18,6 @@ type Paths struct {
 	Files []string
 	// Kustomization is a folder to build, or "".
 	Kustomization string
-	// Payload, if set, tells from all the objects which files are not for the management cluster.
-	Payload func(objects []*object.Object) (isPayload func(path string) bool)
 }
 
 // Given reports whether there is anything to read.
@@ -44,28 +43,42 @@ func (p Paths) Load() (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Payload != nil {
-		var objects []*object.Object
-		for _, file := range files {
-			objects = append(objects, file.Objects()...)
-		}
-		isPayload := p.Payload(objects)
-		files = slices.DeleteFunc(files, func(file *manifest.File) bool { return file.Path != "" && isPayload(file.Path) })
-	}
-	loaded := &Loaded{Files: files}
+	var built []*manifest.File
 	if p.Kustomization != "" {
-		built, err := build(p.Reader, p.Kustomization)
+		file, err := build(p.Reader, p.Kustomization)
 		if err != nil {
 			return nil, err
 		}
-		loaded.Files = append(loaded.Files, built)
+		built = append(built, file)
 	}
-	loaded.Objects, loaded.Faults = manifest.Collect(loaded.Files)
+	return assemble(append(files, built...)), nil
+}
+
+func assemble(files []*manifest.File) *Loaded {
+	loaded := &Loaded{Files: files}
+	loaded.Objects, loaded.Faults = manifest.Collect(files)
 	loaded.kustomizations = findUnbuilt(files, loaded.Objects)
 	for _, k := range loaded.kustomizations {
 		loaded.Findings = append(loaded.Findings, k.findings()...)
 	}
-	return loaded, nil
+	return loaded
+}
+
+// Without returns what was loaded, less the files at or below some paths.
+func (l *Loaded) Without(paths []string) *Loaded {
+	if len(paths) == 0 {
+		return l
+	}
+	return assemble(slices.DeleteFunc(slices.Clone(l.Files), func(file *manifest.File) bool {
+		path := manifest.RealPath(file.Path)
+		return file.Path != "" && slices.ContainsFunc(paths, func(folder string) bool { return within(folder, path) })
+	}))
+}
+
+// within reports whether a path is at or below a folder. Both are real paths.
+func within(folder, path string) bool {
+	below, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(below)
 }
 
 // LoadWhole is Load for commands that must not go on with part of the input.

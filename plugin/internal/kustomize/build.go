@@ -29,13 +29,8 @@ const (
 
 // Build builds the kustomization in a folder, and returns for each object the path of its source
 // from there. It keeps local-config objects, skips sveltos-fn, and refuses whatever needs another
-// program or the network.
-func Build(folder string) (text []byte, sources map[object.Ref]string, err error) {
-	return BuildWith(folder, nil)
-}
-
-// BuildWith is Build with components added to the kustomization.
-func BuildWith(folder string, components []string) (text []byte, sources map[object.Ref]string, err error) {
+// program or the network. Components are added to the kustomization's own.
+func Build(folder string, components ...string) (text []byte, sources map[object.Ref]string, err error) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return nil, nil, errors.New("no such folder; -k takes the folder that holds kustomization.yaml")
 	}

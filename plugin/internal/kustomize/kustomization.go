@@ -41,7 +41,7 @@ func NamedPaths(folder string, entry any) (paths []string) {
 	object.EachString(entry, "", func(_, text string) {
 		_, afterKey, _ := strings.Cut(text, "=") // a generator's files may be written as key=path
 		for _, name := range []string{text, afterKey} {
-			if _, err := os.Stat(filepath.Join(folder, name)); err == nil && name != "" {
+			if _, err := os.Stat(filepath.Join(folder, name)); err == nil && name != "" && !filepath.IsAbs(name) {
 				paths = append(paths, filepath.Join(folder, name))
 			}
 		}
@@ -59,4 +59,14 @@ func NamedFiles(folder string, entry any) (contents []string) {
 		}
 	}
 	return contents
+}
+
+// FileIn returns the kustomization file in a folder, or "".
+func FileIn(folder string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			return filepath.Join(folder, name)
+		}
+	}
+	return ""
 }

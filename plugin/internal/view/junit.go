@@ -3,6 +3,7 @@ package view
 import (
 	"bufio"
 	"encoding/xml"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
@@ -44,7 +45,9 @@ func (o Output) writeJUnit(w *bufio.Writer) error {
 		}
 		suite.Cases = append(suite.Cases, c)
 	}
-	//JUNIT
+	for _, test := range o.Report.Tests {
+		add(junitCase{Name: test.Case, Class: test.Test, File: test.File, Line: test.Line}, !test.Passed, "not as expected", slices.Clone(test.Details)...)
+	}
 	for _, group := range finding.Fold(o.Report.Findings) {
 		if group.Code != finding.TestFailed {
 			add(junitCase{Name: group.Text(), Class: string(group.Code), File: group.File, Line: group.Line},

@@ -11,36 +11,42 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 )
 
-// Labels lays out each cluster's labels and what changes. outcome completes "N label changes on M clusters …".
+// Labels lays out each cluster's labels and what changes. outcome completes "N label changes …".
 func Labels(outcome string) func(*engine.Report) Page {
 	return func(report *engine.Report) Page {
 		table := Section{Header: []string{"CLUSTER", "CHANGES", "OTHER LABELS"}}
 		changes, removals, changed := 0, 0, 0
 		for _, cluster := range report.Clusters {
 			tone, others := Plain, maps.Clone(cluster.Labels)
-			texts := make([]string, len(cluster.LabelChanges))
-			for i, change := range cluster.LabelChanges {
-				delete(others, change.Key)
-				if texts[i] = DescribeChange(change); change.New == nil {
+			for _, change := range cluster.LabelChanges {
+				if delete(others, change.Key); change.New == nil {
 					tone, removals = Bad, removals+1
 				}
 			}
-			if changes += len(texts); len(texts) > 0 {
+			if changes += len(cluster.LabelChanges); len(cluster.LabelChanges) > 0 {
 				changed, tone = changed+1, max(tone, Good)
 			}
-			table.Add(tone, cluster.Ref().String(), orNone(strings.Join(texts, " ")), orNone(pairs(others)))
+			table.Add(tone, cluster.Ref().String(), orNone(DescribeChanges(cluster.LabelChanges)), orNone(pairs(others)))
 		}
 		summary := finding.Plural(len(report.Clusters), "cluster") + ", no label changes."
 		if changes > 0 {
-			summary = fmt.Sprintf("%s on %d of %s (%s) %s.", finding.Plural(changes, "label change"), changed,
-				finding.Plural(len(report.Clusters), "cluster"), finding.Plural(removals, "removal"), outcome)
+			summary = fmt.Sprintf("%s %s on %d of %s, with %s.", finding.Plural(changes, "label change"), outcome, changed,
+				finding.Plural(len(report.Clusters), "cluster"), finding.Plural(removals, "removal"))
 		}
 		return Page{[]Section{table}, summary}
 	}
 }
 
-// DescribeChange returns +key=new, -key=old or key=old->new.
-func DescribeChange(change classify.Change) (text string) {
+// DescribeChanges returns each change as +key=new, -key=old or key=old->new.
+func DescribeChanges(changes []classify.Change) string {
+	texts := make([]string, len(changes))
+	for i, change := range changes {
+		texts[i] = describeChange(change)
+	}
+	return strings.Join(texts, " ")
+}
+
+func describeChange(change classify.Change) (text string) {
 	switch {
 	case change.Old == nil:
 		text = "+" + change.Key + "=" + *change.New

@@ -60,7 +60,7 @@ func (s *Section) Add(tone Tone, cells ...string) { s.Rows = append(s.Rows, Row{
 // Formats are the values of -o.
 var Formats = []string{"table", "json", "yaml", "markdown", "github", "junit", "sarif"}
 
-// Write writes the output in one of Formats.
+// Write writes the output in one of Formats, or its graph as mermaid or dot.
 func (o Output) Write(to io.Writer, format string) (err error) {
 	// A bufio.Writer keeps its first error for Flush, so the formats need not check each write.
 	w := bufio.NewWriterSize(to, 64<<10)
@@ -75,6 +75,10 @@ func (o Output) Write(to io.Writer, format string) (err error) {
 		o.writeGitHub(w)
 	case "junit":
 		err = o.writeJUnit(w)
+	case "mermaid":
+		writeMermaid(w, o.Report.Graph)
+	case "dot":
+		writeDOT(w, o.Report.Graph)
 	case "sarif":
 		err = writeJSON(w, o.sarif())
 	default:

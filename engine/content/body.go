@@ -1,0 +1,105 @@
+package content
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+)
+
+const (
+	templateAnnotation = "projectsveltos.io/template"
+	luaAnnotation      = "projectsveltos.io/lua"
+	profileSecretType  = "addons.projectsveltos.io/cluster-profile" //nolint:gosec // a type's name
+)
+
+// body is a referenced object or path, read once however many profiles and clusters use it.
+type body struct {
+	digest string
+	// reads are the cluster's fields that its templates read.
+	reads     [][]string
+	resources func() ([]Resource, error)
+}
+
+type bodyKey struct {
+	object.Ref
+	path string
+}
+
+func (r *Resolver) bodyOf(o *object.Object) *body {
+	return r.bodies.Get(bodyKey{Ref: o.Ref}, func() *body {
+		if o.Kind != api.ConfigMap && o.Kind != api.Secret {
+			return &body{digest: object.Essence([]any{o.Content["spec"], o.Content["data"], o.Content["status"], o.Content.Get("metadata", "labels")})}
+		}
+		_, templated := o.Annotation(templateAnnotation)
+		_, scripted := o.Annotation(luaAnnotation)
+		data := o.Data()
+		texts := make([]string, 0, len(data))
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			texts = append(texts, data[key])
+		}
+		b := &body{digest: object.Digest(data, o.Content["binaryData"], o.Content["type"], templated, scripted)}
+		switch {
+		case o.Sealed() != "":
+			b.resources = unreadable(errors.New(o.Sealed()))
+		case o.IsSecret() && o.Content.String("type") != profileSecretType && o.Content.String("type") != "Opaque":
+			b.resources = unreadable(errors.New("Sveltos deploys only Secrets of the type " + profileSecretType)) //nolint:staticcheck // a name
+		case scripted && !templated:
+			b.resources = unreadable(errLua)
+			if strings.Contains(strings.Join(texts, ""), "labels") || strings.Contains(strings.Join(texts, ""), "getLabel") {
+				b.reads = [][]string{{"metadata", "labels"}}
+			}
+		default:
+			b.resources = sync.OnceValues(func() ([]Resource, error) { return resourcesIn(texts, templated) })
+		}
+		if templated {
+			b.reads = clusterReads(strings.Join(texts, "\n"))
+		}
+		return b
+	})
+}
+
+// readSource fills in an item that deploys a path of a Flux source. source is nil if its object is not in the input.
+func (r *resolution) readSource(item *Item, source *object.Object, ref object.Ref, folder string, isKustomization bool, components []string) {
+	key := bodyKey{ref, folder + object.Digest(isKustomization, components)}
+	b := r.bodies.Get(key, func() *body {
+		var payload Payload
+		if r.Payloads != nil {
+			payload = r.Payloads.Read(ref, folder, components)
+		}
+		templated := false
+		if source != nil {
+			_, templated = source.Annotation(templateAnnotation)
+		}
+		b := &body{digest: object.Digest(payload.Digest, templated, components)}
+		if payload.Files == nil {
+			b.resources = unreadable(errors.New("its files are not compared without --source " + ref.String() + "=DIR"))
+			return b
+		}
+		read := payload.Files
+		if isKustomization {
+			read = payload.Build
+		}
+		if templated || isKustomization {
+			texts, _ := payload.Files()
+			b.reads = clusterReads(strings.Join(texts, "\n"))
+		}
+		b.resources = sync.OnceValues(func() ([]Resource, error) {
+			texts, err := read()
+			if err != nil {
+				return nil, err
+			}
+			return resourcesIn(texts, templated || isKustomization)
+		})
+		return b
+	})
+	item.Source, item.Reads, item.Resources = b.digest, r.reads(b.reads), b.resources
+	if source != nil {
+		spec := source.Content.Map("spec")
+		item.Revision = object.Essence([]any{spec["url"], spec["ref"], spec["bucketName"], spec["prefix"], spec["ignore"], spec["include"], spec["sparseCheckout"]})
+	}
+}

@@ -1,0 +1,98 @@
+// Package content works out what a profile deploys on a cluster: its charts, its references,
+// and the resources inside those, as far as they can be read.
+package content
+
+import (
+	"context"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+)
+
+// Content is what one profile deploys on one cluster.
+type Content struct {
+	Items []*Item
+	// Settings are digests of all else that shapes the items, by what the user calls it.
+	Settings map[string]string
+	// Missing are the required references that do not exist.
+	Missing []Missing
+	// PerCluster is set if the content may be another on another cluster.
+	PerCluster bool
+}
+
+// Missing is a required reference to an object that does not exist.
+type Missing struct {
+	Field string
+	object.Ref
+}
+
+// Item is one chart, policyRef or kustomizationRef.
+type Item struct {
+	// Name identifies it within its profile, in the user's words.
+	Name string
+	// Family is the same for items of which one may stand in for another that we cannot read.
+	Family string
+	// Unresolved is set if Name still holds a template or a variable.
+	Unresolved bool
+	// Chart and Release are set for a chart.
+	Chart   *api.HelmChart
+	Release string
+
+	// Digest covers the entry and its values, Source what it deploys, and Reads the fields of
+	// the cluster that templates in that read.
+	Digest, Source, Reads string
+	// Revision covers where a Flux source points, which no comparison of files can follow.
+	Revision string
+	// Resources lists what a reference deploys, or says why that cannot be read.
+	Resources func() ([]Resource, error)
+	// Place is what tells a resource here from the same one deployed elsewhere.
+	Place string
+}
+
+// Payloads reads the files that Flux sources hold.
+type Payloads interface {
+	// Read takes components that a kustomization at the path gets besides its own.
+	Read(source object.Ref, path string, components []string) Payload
+}
+
+// Payload is one path of a source.
+type Payload struct {
+	// Digest changes with any file that the path uses. It is "" where nothing is known.
+	Digest string
+	// Files returns the manifests under the path, and Build what its kustomization makes.
+	// Both are nil unless it is known that these are the source's files.
+	Files func() ([]string, error)
+	Build func() ([]string, error)
+}
+
+// Resolver resolves profiles against one state of the management cluster. It is safe for concurrent use.
+type Resolver struct {
+	From object.Lister
+	// Payloads may be nil.
+	Payloads Payloads
+
+	names   Names
+	shared  parallel.Memo[*api.ProfileSpec, *Content]
+	objects parallel.Memo[object.Ref, *object.Object]
+	bodies  parallel.Memo[bodyKey, *body]
+}
+
+// Subject is the spec to resolve: a profile's, or that of something that makes profiles.
+type Subject struct {
+	Owner  object.Ref
+	Spec   *api.ProfileSpec
+	Stored object.Fields
+}
+
+// Of returns a subject's content on a cluster. With a nil cluster, templates stay unresolved.
+func (r *Resolver) Of(ctx context.Context, subject Subject, cluster *object.Object) *Content {
+	resolve := func(cluster *object.Object) *Content {
+		return (&resolution{Resolver: r, Subject: subject, cluster: cluster}).resolve(ctx)
+	}
+	shared := r.shared.Get(subject.Spec, func() *Content { return resolve(nil) })
+	if cluster == nil || !shared.PerCluster {
+		return shared
+	}
+	return resolve(cluster)
+}

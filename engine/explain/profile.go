@@ -1,0 +1,115 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+)
+
+func (e *Explainer) profileHeadline(p *rollout.Profile) Node {
+	target := e.target()
+	entry, failing := e.Graph.For(target).Entry(p.Ref), p.Terms.Failing(target.Lookup)
+	switch {
+	case p.Unreadable:
+		return node(Doubt, "%s cannot be read: %s", p.Ref, p.Shape.Findings[0].Message)
+	case entry != nil && entry.Hangs != "":
+		return node(Doubt, "%s is wanted, and never deployed: %s", p.Ref, entry.Hangs)
+	case entry != nil && entry.Via != nil:
+		return node(Yes, "%s is in wave %d, as a prerequisite of %s", p.Ref, p.Wave, entry.Via.Name)
+	case entry != nil && p.Spec.DryRun():
+		return node(Yes, "%s matches, in DryRun mode", p.Ref)
+	case entry != nil:
+		return node(Yes, "%s is in wave %d", p.Ref, p.Wave)
+	case !p.Sees(target.Ref):
+		return node(No, "%s sees only clusters in its own namespace", p.Ref)
+	case len(p.Terms) == 0:
+		return node(No, "%s has no selector, and nothing brings it here", p.Ref)
+	case failing != nil:
+		return node(No, "%s needs %s", p.Ref, failing)
+	}
+	return node(No, "%s selects the cluster's labels, but the cluster is not ready", p.Ref)
+}
+
+// Profile explains one profile. verdict, if not nil, is how its checks ended on the cluster.
+func (e *Explainer) Profile(ctx context.Context, p *rollout.Profile, checks []*health.Check, verdict *health.Verdict) Node {
+	top, target := e.profileHeadline(p), e.target()
+	here := e.Graph.For(target)
+	for _, term := range p.Terms {
+		n := node(markOf(term.Holds(target.Lookup(term.Key))), "clusterSelector: %s", term)
+		n.add(e.Label(ctx, term.Key))
+		top.add(n)
+	}
+	if len(p.Spec.ClusterRefs) > 0 {
+		top.add(node(markOf(slices.Contains(p.ClusterRefs(), target.Ref)), "clusterRefs name the cluster"))
+	}
+	for _, name := range p.Spec.SetRefs {
+		top.add(node(markOf(slices.Contains(rollout.Selected(e.Graph.Sets[p.SetRef(name)]), target.Ref)), "%s has picked the cluster", p.SetRef(name)))
+	}
+	if !target.Ready {
+		top.add(node(No, "the cluster is not ready: no selector matches it, and a reference to it waits"))
+	}
+	if api.Paused(e.Cluster.Object) || p.Paused() {
+		top.add(node(Note, "the cluster or the profile is paused, so nothing happens until it is resumed"))
+	}
+	for _, other := range e.Graph.Profiles {
+		if slices.Contains(other.Needs, p) {
+			n := node(markOf(here.Entry(other.Ref) != nil), "it is a prerequisite of %s", other.Name)
+			n.add(e.profileHeadline(other))
+			top.add(n)
+		}
+	}
+	for _, needed := range p.Needs {
+		top.add(node(Note, "it waits for %s", needed.Name))
+	}
+	if entry := here.Entry(p.Ref); entry != nil && entry.Loses != "" {
+		top.add(node(No, "%s", entry.Loses))
+	}
+	if verdict != nil || len(checks) > 0 {
+		top.add(explainHealth(checks, verdict))
+	}
+	return top
+}
+
+func explainHealth(checks []*health.Check, verdict *health.Verdict) Node {
+	top := node(Note, "health checks")
+	var results []health.Result
+	if verdict != nil {
+		results = verdict.Results
+		top = node(cmp.Or(map[health.State]Mark{health.Ready: Yes, health.Unknown: Doubt}[verdict.State], No), "its state is %s", verdict.State)
+		if verdict.Reason != "" {
+			top.Text += ": " + verdict.Reason
+		}
+	}
+	for _, c := range checks {
+		n := node(Note, "the check %q, after %s: %s", c.Name, c.FeatureID, describeCheck(c))
+		switch {
+		case !c.Runs:
+			n.add(node(Note, "never runs, since the profile does not use %s", c.FeatureID))
+		case len(results) > 0:
+			if n.Mark = cmp.Or(map[health.Outcome]Mark{health.Pass: Yes, health.Fail: No}[results[0].Outcome], Doubt); results[0].Message != "" {
+				n.add(node(Note, "%s", results[0].Message))
+			}
+			results = results[1:]
+		}
+		top.add(n)
+	}
+	return top
+}
+
+func describeCheck(c *health.Check) string {
+	switch {
+	case c.JobCheck != nil:
+		return fmt.Sprintf("the Job in %s %s", c.JobCheck.JobRef.Kind, c.JobCheck.JobRef.Name)
+	case c.MetricSource != nil:
+		return "a script over " + finding.Plural(len(c.MetricQueries), "metric")
+	case c.Kind == "":
+		return "a script"
+	}
+	return fmt.Sprintf("every %s in %s", c.Kind, cmp.Or(c.Namespace, "any namespace"))
+}

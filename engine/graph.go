@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+)
+
+// GraphNode is one profile in the dependency graph.
+type GraphNode struct {
+	// ID is Kind/name, or Kind/namespace/name.
+	ID        string   `json:"id"`
+	Name      string   `json:"name"`
+	Wave      int      `json:"wave,omitempty"`
+	DependsOn []string `json:"dependsOn,omitempty"`
+	// Clusters is how many of those in scope it goes to.
+	Clusters int `json:"clusters"`
+	// Missing is set for a prerequisite that does not exist, and Stuck says why one that does waits for ever.
+	Missing bool   `json:"missing,omitempty"`
+	Stuck   string `json:"stuck,omitempty"`
+}
+
+// Graph returns the dependency graph: of all profiles, or with a scope, of those on its clusters.
+func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
+	s, shown, err := e.matched(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	report := e.report(s.labels.Clusters, shown, slices.Concat(s.findings(), s.graph.Problems(), s.rolloutFindings(shown)))
+	s.listProfiles(report)
+	sharing, reach := map[*rollout.Rollout]int{}, map[*rollout.Profile]int{}
+	for _, cluster := range shown {
+		sharing[s.rolloutOf(cluster)]++
+	}
+	for r, clusters := range sharing {
+		for _, entry := range r.Entries {
+			reach[entry.Profile] += clusters
+		}
+	}
+	drawn := map[string]bool{}
+	var absent []GraphNode
+	for _, p := range s.graph.Profiles {
+		if reach[p] == 0 && (e.Scope.byName() || e.Scope.Selector != nil) {
+			continue
+		}
+		n := GraphNode{ID: p.String(), Name: p.Path(), Wave: p.Wave, Clusters: reach[p], Stuck: p.Stuck}
+		for _, name := range p.Spec.DependsOn {
+			needed := p.Sibling(name)
+			n.DependsOn = append(n.DependsOn, needed.String())
+			if reach[s.graph.Profile(needed)] == 0 {
+				absent = append(absent, GraphNode{ID: needed.String(), Name: needed.Path(), Missing: true})
+			}
+		}
+		report.Graph, drawn[n.ID] = append(report.Graph, n), true
+	}
+	for _, n := range absent {
+		if !drawn[n.ID] {
+			report.Graph, drawn[n.ID] = append(report.Graph, n), true
+		}
+	}
+	return report, nil
+}

@@ -1,0 +1,184 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
+)
+
+// Graph is all profiles, with their prerequisites.
+type Graph struct {
+	// Profiles are in order of wave and name, with those that wait for ever last.
+	Profiles []*Profile
+	// Sets are the ClusterSets and Sets that profiles name.
+	Sets map[object.Ref]*object.Object
+	// Findings are the faults in dependsOn.
+	Findings []finding.Finding
+
+	byRef map[object.Ref]*Profile
+	// manual is Sveltos' --auto-deploy-dependencies=false.
+	manual  bool
+	matcher matcher
+}
+
+// Load reads the profiles. With manual, a prerequisite goes only where it matches itself.
+func Load(ctx context.Context, from object.Lister, schemas *schema.Catalog, manual bool) (*Graph, error) {
+	objects, err := api.ListAll(ctx, from, api.ProfileKinds...)
+	if err != nil {
+		return nil, err
+	}
+	objects = slices.DeleteFunc(objects, (*object.Object).Terminating)
+	g := &Graph{
+		Profiles: make([]*Profile, len(objects)), Sets: map[object.Ref]*object.Object{},
+		byRef: make(map[object.Ref]*Profile, len(objects)), manual: manual,
+	}
+	parallel.Each(len(objects), func(i int) { g.Profiles[i] = Read(ctx, schemas, objects[i]) })
+	for _, p := range g.Profiles {
+		g.byRef[p.Ref] = p
+		for _, name := range p.Spec.SetRefs {
+			if g.Sets[p.SetRef(name)], err = object.Get(ctx, from, p.SetRef(name)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, p := range g.Profiles {
+		g.link(p)
+	}
+	g.order()
+	g.matcher.index(g)
+	return g, nil
+}
+
+// Profile returns one profile, or nil.
+func (g *Graph) Profile(ref object.Ref) *Profile { return g.byRef[ref] }
+
+// Problems returns the findings on the profiles' fields and prerequisites.
+func (g *Graph) Problems() []finding.Finding {
+	findings := slices.Clone(g.Findings)
+	for _, p := range g.Profiles {
+		findings = append(findings, p.Shape.Findings...)
+	}
+	return findings
+}
+
+func (g *Graph) link(p *Profile) {
+	for i, name := range p.Spec.DependsOn {
+		needed := g.byRef[p.Sibling(name)]
+		if needed != nil {
+			p.Needs = append(p.Needs, needed)
+		}
+		var found finding.Finding
+		switch {
+		case needed == nil && api.HasVariable(name):
+			continue
+		case needed == nil:
+			p.Stuck = "its prerequisite " + name + " does not exist"
+			found = finding.MissingDependency.New("%s%s", p.Stuck, g.nearest(p, name))
+		case needed.Spec.DryRun():
+			p.Stuck = "its prerequisite " + name + " is in DryRun mode"
+			found = finding.DryRunDependency.New("%s, and is never provisioned", p.Stuck)
+		case p.Spec.DryRun() && !g.manual:
+			found = finding.DryRunDeploys.New("it is in DryRun mode, but its prerequisite %s is really deployed", name)
+		default:
+			continue
+		}
+		g.Findings = append(g.Findings, found.At(p.Object, fmt.Sprintf("spec.dependsOn[%d]", i)))
+	}
+}
+
+// nearest says what a missing prerequisite's name may have meant.
+func (g *Graph) nearest(p *Profile, name string) string {
+	var siblings []string
+	for _, other := range g.Profiles {
+		if other.Name == name {
+			return fmt.Sprintf("; there is %s, but dependsOn names only profiles of the same kind and namespace", other.Ref)
+		}
+		if other.Ref == p.Sibling(other.Name) && other != p {
+			siblings = append(siblings, other.Name)
+		}
+	}
+	return finding.Suggest(name, siblings)
+}
+
+// order gives each profile its wave, by taking away those that wait for nothing. What is left
+// is in a cycle or behind one.
+func (g *Graph) order() {
+	waiting, dependents := map[*Profile]int{}, map[*Profile][]*Profile{}
+	var free []*Profile
+	for _, p := range g.Profiles {
+		if waiting[p] = len(p.Needs); len(p.Needs) == 0 {
+			free = append(free, p)
+		}
+		for _, needed := range p.Needs {
+			dependents[needed] = append(dependents[needed], p)
+		}
+	}
+	for ; len(free) > 0; free = free[1:] {
+		p := free[0]
+		p.takeWave()
+		for _, dependent := range dependents[p] {
+			if waiting[dependent]--; waiting[dependent] == 0 {
+				free = append(free, dependent)
+			}
+		}
+	}
+	g.findCycles(func(p *Profile) bool { return waiting[p] > 0 })
+	slices.SortFunc(g.Profiles, byWave)
+	for i, p := range g.Profiles {
+		p.index = i
+	}
+}
+
+func (p *Profile) takeWave() {
+	for _, needed := range p.Needs {
+		if p.Wave = max(p.Wave, needed.Wave); p.Stuck == "" && needed.Stuck != "" {
+			p.Stuck = Behind(needed.Name, needed.Stuck)
+		}
+	}
+	if p.Wave++; p.Stuck != "" {
+		p.Wave = 0
+	}
+}
+
+// Behind returns why a profile waits, given why its prerequisite does. It keeps to the root cause.
+func Behind(prerequisite, why string) string {
+	const prefix = "it waits for "
+	if strings.HasPrefix(why, prefix) {
+		return why
+	}
+	return prefix + prerequisite + ": " + why
+}
+
+// findCycles follows prerequisites from each profile that is left, until it meets its own path.
+func (g *Graph) findCycles(isLeft func(*Profile) bool) {
+	visited := map[*Profile]bool{}
+	for _, p := range g.Profiles {
+		var path []*Profile
+		for ; isLeft(p) && !visited[p]; p = p.Needs[slices.IndexFunc(p.Needs, isLeft)] {
+			visited[p], path = true, append(path, p)
+		}
+		if start := slices.Index(path, p); start >= 0 {
+			g.reportCycle(path[start:])
+			path = path[:start]
+		}
+		for _, behind := range path {
+			behind.Stuck = Behind(p.Name, p.Stuck)
+		}
+	}
+}
+
+func (g *Graph) reportCycle(cycle []*Profile) {
+	var names []string
+	for _, p := range append(slices.Clone(cycle), cycle[0]) {
+		p.Stuck, names = "it is in a dependency cycle", append(names, p.Name)
+	}
+	field := fmt.Sprintf("spec.dependsOn[%d]", slices.Index(cycle[0].Spec.DependsOn, names[1]))
+	g.Findings = append(g.Findings, finding.DependencyCycle.New("dependsOn forms a cycle: %s", strings.Join(names, " → ")).At(cycle[0].Object, field))
+}

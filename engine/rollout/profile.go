@@ -1,0 +1,116 @@
+// Package rollout works out which profiles Sveltos puts on which cluster, and in what order.
+// It takes values and returns values; what changes between two states is package plan's job.
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/content"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
+)
+
+// Profile is a ClusterProfile or a Profile.
+type Profile struct {
+	*object.Object
+	Spec api.ProfileSpec
+	// Stored is the spec as an API server would hold it, with its defaults.
+	Stored object.Fields
+	Terms  api.Terms
+	// Shape has what is wrong with its fields.
+	Shape *schema.Checked
+	// Unreadable is set if it is so wrong that nobody can tell what it would do.
+	Unreadable bool
+
+	// Needs are its prerequisites that exist.
+	Needs []*Profile
+	// Wave is one more than its deepest prerequisite's, or 0 if it waits for ever.
+	Wave int
+	// Stuck says why it waits for ever, wherever it goes.
+	Stuck string
+
+	index int
+}
+
+// Read reads one profile, without its prerequisites.
+func Read(ctx context.Context, schemas *schema.Catalog, o *object.Object) *Profile {
+	p := &Profile{Object: o, Shape: schemas.Read(ctx, o)}
+	p.Stored = p.Shape.Spec
+	var err error
+	var fault *api.FieldError
+	if p.Spec, err = api.Decode[api.ProfileSpec](p.Stored); err != nil {
+		if p.Shape.Validate(); !finding.Reach(p.Shape.Findings, finding.Error) { // which names the field and its line
+			p.Shape.Findings = append(p.Shape.Findings, finding.InvalidField.New("%v", err).At(o, "spec"))
+		}
+	} else if p.Terms, fault = p.Spec.ClusterSelector.Terms(); fault != nil {
+		p.Shape.Findings = append(p.Shape.Findings,
+			finding.InvalidField.New("the clusterSelector is invalid: %s", fault.Text).At(o, "spec.clusterSelector"+fault.Field))
+	}
+	isOld := slices.ContainsFunc(p.Shape.Findings, func(f finding.Finding) bool { return f.Code == finding.OldAPIVersion })
+	if p.Unreadable = err != nil || fault != nil || isOld; p.Unreadable {
+		p.Spec, p.Terms = api.ProfileSpec{}, nil
+	}
+	const defaultTier = 100
+	p.Spec.Tier = cmp.Or(p.Spec.Tier, defaultTier)
+	return p
+}
+
+// Sibling returns the identity of the profile that a name in dependsOn means.
+func (p *Profile) Sibling(name string) object.Ref {
+	return object.Ref{Kind: p.Kind, Namespace: p.Namespace, Name: name}
+}
+
+// SetRef returns the identity of the set that a name in setRefs means.
+func (p *Profile) SetRef(name string) object.Ref {
+	if p.Kind == api.Profile {
+		return object.Ref{Kind: api.Set, Namespace: p.Namespace, Name: name}
+	}
+	return object.Ref{Kind: api.ClusterSet, Name: name}
+}
+
+// Sees reports whether a cluster is within the profile's reach: a Profile sees only its namespace.
+func (p *Profile) Sees(cluster object.Ref) bool {
+	return p.Kind == api.ClusterProfile || p.Namespace == cluster.Namespace
+}
+
+// Selects reports whether the profile's selector accepts labels. An empty one accepts none.
+func (p *Profile) Selects(lookup func(key string) (string, bool)) bool {
+	return len(p.Terms) > 0 && p.Terms.Failing(lookup) == nil
+}
+
+// ClusterRefs returns the clusters that the profile names. A Profile's are in its own
+// namespace, whatever they say.
+func (p *Profile) ClusterRefs() []object.Ref {
+	refs := make([]object.Ref, len(p.Spec.ClusterRefs))
+	for i, named := range p.Spec.ClusterRefs {
+		named.Namespace = cmp.Or(p.Namespace, named.Namespace)
+		refs[i], _ = named.Ref()
+	}
+	return refs
+}
+
+// Paused reports whether Sveltos leaves the profile alone for now.
+func (p *Profile) Paused() bool {
+	_, paused := p.Annotation("profile.projectsveltos.io/paused")
+	return paused
+}
+
+// Subject returns the profile as package content takes it.
+func (p *Profile) Subject() content.Subject {
+	return content.Subject{Owner: p.Ref, Spec: &p.Spec, Stored: p.Stored}
+}
+
+// Release returns the identity of a chart's release, as namespace/name.
+func Release(chart api.HelmChart) string { return chart.ReleaseNamespace + "/" + chart.ReleaseName }
+
+func byWave(a, b *Profile) int {
+	if (a.Wave == 0) != (b.Wave == 0) {
+		return b.Wave - a.Wave
+	}
+	return cmp.Or(a.Wave-b.Wave, strings.Compare(a.Name, b.Name), a.Compare(b.Ref))
+}

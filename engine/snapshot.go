@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/snapshot"
+)
+
+// Snapshot is what the engine reads from a live fleet, fit to be written to files.
+type Snapshot struct {
+	*Report
+	// Management are the management cluster's objects.
+	Management []*object.Object
+	// Inside has a ClusterSnapshot for each cluster that was visited, or nil if it could not be looked into.
+	Inside map[object.Ref]*object.Object
+}
+
+// SnapshotOptions say what a snapshot holds.
+type SnapshotOptions struct {
+	ManagementOnly bool
+	IncludeSecrets bool
+}
+
+// Snapshot records the fleet. Files, if any, only add to what is worth recording.
+func (e *Engine) Snapshot(ctx context.Context, input Input, options SnapshotOptions) (*Snapshot, error) {
+	fleet := input.Managed
+	if options.ManagementOnly {
+		input.Managed = managed.NewSnapshots(nil)
+	}
+	s, shown, err := e.matched(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	recorder := &snapshot.Recorder{From: input.Fleet}
+	findings, err := e.readAll(ctx, s, recorder)
+	if err != nil {
+		return nil, err
+	}
+	result := &Snapshot{Management: recorder.Objects(options.IncludeSecrets), Inside: map[object.Ref]*object.Object{}}
+	if !options.ManagementOnly {
+		checker := &health.Checker{Scripts: e.scripts, Management: s.Management, Summaries: &rollout.Summaries{}}
+		taken, problems := make([]*object.Object, len(shown)), make([][]finding.Finding, len(shown))
+		fleet.Visit(ctx, objectsOf(shown), func(i int, inside managed.Cluster) {
+			taken[i], problems[i] = s.snapshotOf(ctx, checker, shown[i], inside, options.IncludeSecrets)
+		})
+		for i, cluster := range shown {
+			result.Inside[cluster.Ref], findings = taken[i], append(findings, problems[i]...)
+		}
+	}
+	result.Report = e.report(s.labels.Clusters, shown, findings)
+	return result, ctx.Err()
+}
+
+// readAll reads through the recorder all that any command reads of the management cluster.
+func (e *Engine) readAll(ctx context.Context, s *state, recorder *snapshot.Recorder) (findings []finding.Finding, err error) {
+	kinds := slices.Concat(api.ClusterKinds, api.ClassifierKinds, api.ProfileKinds,
+		[]object.Kind{api.ManagementReport, api.ClassifierReport, api.ClusterSummary, api.ClusterSet, api.Set})
+	if _, err := api.ListAll(ctx, recorder, kinds...); err != nil {
+		return nil, err
+	}
+	for _, v := range s.labels.Verdicts {
+		for i := 0; v.Kind == api.ManagementClassifier && i < len(v.Selectors); i++ {
+			// A kind that is left out would read as empty, and its labels as gone.
+			if _, err := recorder.List(ctx, v.Selectors[i].Query); errors.Is(err, object.ErrNotServed) {
+				recorder.Unserved(v.Selectors[i].Query.Kind)
+				findings = append(findings, finding.ClassifierFailed.New("%v", err).At(v.Object, v.Selectors[i].Field).As(finding.Warning))
+			} else if err != nil {
+				return nil, err
+			}
+		}
+	}
+	recorded := *s.world
+	recorded.Management = &overlay{files: s.files, fleet: recorder, cache: &e.merged}
+	both := (&state{&recorded, s.labels, s.graph}).planState()
+	checker := &health.Checker{Scripts: e.scripts, Management: recorded.Management}
+	for _, p := range s.graph.Profiles {
+		both.Content.Of(ctx, p.Subject(), nil)
+	}
+	for _, cluster := range s.labels.Clusters {
+		for _, entry := range s.rolloutOf(cluster).Entries {
+			both.Content.Of(ctx, entry.Subject(), cluster.Labelled())
+			for _, c := range checker.Checks(entry.Profile) {
+				if c.JobCheck != nil {
+					_, _ = checker.JobHolder(ctx, c, cluster.Labelled()) // what is wrong with it is validate's to say
+				}
+			}
+		}
+	}
+	_, err = plan.Compare(ctx, both, both, false) // for what EventTriggers and ClusterPromotions use
+	return findings, err
+}
+
+func (s *state) snapshotOf(ctx context.Context, checker *health.Checker, cluster *classify.Cluster, inside managed.Cluster, secrets bool) (*object.Object, []finding.Finding) {
+	var queries []object.Query
+	for _, v := range s.labels.Verdicts {
+		if v.Kind == api.Classifier {
+			queries = append(queries, v.Queries()...)
+		}
+	}
+	entries := s.rolloutOf(cluster).Entries
+	for _, entry := range entries {
+		for _, c := range checker.Checks(entry.Profile) {
+			if c.LooksAtObjects() {
+				queries = append(queries, c.Query)
+			}
+		}
+	}
+	taking, problems := snapshot.Take(ctx, cluster.Ref, inside, queries)
+	if taking == nil {
+		return nil, problems
+	}
+	checker.Check(ctx, cluster.Labelled(), entries, taking)
+	return taking.Object(secrets), problems
+}

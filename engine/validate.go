@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+)
+
+// Validate runs the health checks of the named profiles and their prerequisites, or of all.
+func (e *Engine) Validate(ctx context.Context, input Input, profiles []string) (*Report, error) {
+	s, shown, err := e.matched(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	only, err := withPrerequisites(s.graph, profiles)
+	if err != nil {
+		return nil, err
+	}
+	findings := slices.Concat(s.findings(), s.graph.Problems(), s.rolloutFindings(shown))
+	for _, p := range s.graph.Profiles {
+		for _, c := range health.Compile(e.scripts, p) {
+			findings = append(findings, slices.DeleteFunc(c.Problems, func(f finding.Finding) bool { return f.Code != finding.CheckNeverRuns })...)
+		}
+	}
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
+		return only != nil && f.Subject != nil && s.graph.Profile(f.Subject.Ref) != nil && !only[s.graph.Profile(f.Subject.Ref)]
+	})
+	report, err := e.healthReport(ctx, s, shown, only, findings)
+	if err == nil && !slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return len(c.Profiles) > 0 }) && (len(shown) == 0 || only != nil) {
+		report.Add(finding.CheckError.New("nothing was checked: no cluster in the input has a profile to check").
+			Hinting("If the clusters are not kept in files, give --fleet or --live."))
+	}
+	return report, err
+}
+
+// Examine is all that the function finds, with the states of Validate. Users' tests expect things of it.
+func (e *Engine) Examine(ctx context.Context, input Input) (*Report, error) {
+	s, shown, err := e.matched(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	return e.healthReport(ctx, s, shown, nil, e.allFindings(ctx, s, shown))
+}
+
+func (e *Engine) healthReport(ctx context.Context, s *state, shown []*classify.Cluster, only map[*rollout.Profile]bool, findings []finding.Finding) (*Report, error) {
+	summaries, err := rollout.LoadSummaries(ctx, s.Management)
+	if err != nil {
+		return nil, err
+	}
+	verdicts := e.checkHealth(ctx, s, shown, summaries, only)
+	for _, each := range verdicts {
+		findings = append(findings, health.Findings(each)...)
+	}
+	report := e.report(s.labels.Clusters, shown, findings)
+	for i := range report.Clusters {
+		cluster := &report.Clusters[i]
+		for _, verdict := range verdicts[i] {
+			p := profileOf(verdict.Entry)
+			p.State, p.Reason, p.Checks = verdict.State, verdict.Reason, verdict.Results
+			cluster.Profiles = append(cluster.Profiles, p)
+		}
+	}
+	return report, ctx.Err()
+}
+
+// Ready reports whether every profile in the report is.
+func (r *Report) Ready() bool {
+	return !slices.ContainsFunc(r.Clusters, func(c Cluster) bool {
+		return slices.ContainsFunc(c.Profiles, func(p Profile) bool { return p.State != health.Ready })
+	})
+}
+
+// checkHealth returns the verdicts on each cluster, of only those profiles unless that is nil.
+func (e *Engine) checkHealth(ctx context.Context, s *state, clusters []*classify.Cluster, summaries *rollout.Summaries, only map[*rollout.Profile]bool) [][]health.Verdict {
+	checker := &health.Checker{Scripts: e.scripts, Management: s.Management, Summaries: summaries}
+	verdicts := make([][]health.Verdict, len(clusters))
+	s.Managed.Visit(ctx, objectsOf(clusters), func(i int, inside managed.Cluster) {
+		entries := s.rolloutOf(clusters[i]).Entries
+		if only != nil {
+			entries = slices.DeleteFunc(slices.Clone(entries), func(entry *rollout.Entry) bool { return !only[entry.Profile] })
+		}
+		verdicts[i] = checker.Check(ctx, clusters[i].Labelled(), entries, inside)
+	})
+	return verdicts
+}
+
+func objectsOf(clusters []*classify.Cluster) []*object.Object {
+	objects := make([]*object.Object, len(clusters))
+	for i, cluster := range clusters {
+		objects[i] = cluster.Object
+	}
+	return objects
+}
+
+// withPrerequisites returns the named profiles with all that they depend on, or nil for no names.
+func withPrerequisites(graph *rollout.Graph, names []string) (map[*rollout.Profile]bool, error) {
+	var only map[*rollout.Profile]bool
+	var queue []*rollout.Profile
+	for _, name := range names {
+		named, err := profilesNamed(graph, name)
+		if err != nil {
+			return nil, err
+		}
+		only, queue = map[*rollout.Profile]bool{}, append(queue, named...)
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if p := queue[0]; !only[p] {
+			only[p], queue = true, append(queue, p.Needs...)
+		}
+	}
+	return only, nil
+}
+
+func profilesNamed(graph *rollout.Graph, name string) (named []*rollout.Profile, err error) {
+	var others []string
+	for _, p := range graph.Profiles {
+		if others = append(others, p.Name); Names(name, p.Ref) {
+			named = append(named, p)
+		}
+	}
+	if named == nil {
+		err = fmt.Errorf("no profile in the input is named %q%s", name, finding.Suggest(name, others))
+	}
+	return named, err
+}

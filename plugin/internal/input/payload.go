@@ -1,0 +1,125 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/content"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/kustomize"
+)
+
+// Payloads returns a reader of the files that the state's Flux sources hold.
+func (s *State) Payloads() content.Payloads { return &payloads{State: s} }
+
+type payloads struct {
+	*State
+	digests parallel.Memo[string, string]
+}
+
+// Read implements content.Payloads.
+func (p *payloads) Read(source object.Ref, path string, components []string) content.Payload {
+	root, mapped := p.sources[source]
+	if !mapped {
+		// It may well be this repository, so a change under that path here is a reason for doubt.
+		var payload content.Payload
+		for i := 0; source.Kind.Name == "GitRepository" && i < len(p.roots); i++ {
+			payload.Digest += p.digest(under(p.roots[i], path), components)
+		}
+		return payload
+	}
+	folder := under(root, path)
+	missing := func(err error) error {
+		if _, absent := os.Stat(folder); absent != nil {
+			return fmt.Errorf("%s has no path %s", source, path)
+		} else if err != nil {
+			return errors.New(p.Paths.Rename(err.Error()))
+		}
+		return nil
+	}
+	return content.Payload{
+		Digest: p.digest(folder, components),
+		Files: func() (texts []string, err error) {
+			err = eachFile(folder, func(name string, data []byte) {
+				if manifest.HasManifestExtension(name) && !kustomize.IsKustomization(name) {
+					texts = append(texts, string(data))
+				}
+			})
+			return texts, missing(err)
+		},
+		Build: func() ([]string, error) {
+			text, _, err := kustomize.Build(folder, components...)
+			return []string{string(text)}, missing(err)
+		},
+	}
+}
+
+// digest covers a folder's files, and those elsewhere that its kustomizations use.
+func (p *payloads) digest(folder string, components []string) (digest string) {
+	for _, component := range append([]string{"."}, components...) {
+		start := filepath.Join(folder, component)
+		digest += p.digests.Get(start, func() (digest string) {
+			for _, path := range closure(start) {
+				err := eachFile(path, func(name string, data []byte) {
+					below, _ := filepath.Rel(start, name)
+					// One state may have been checked out with other line ends.
+					digest = object.Digest(digest, below, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
+				})
+				if err != nil && !errors.Is(err, fs.ErrNotExist) {
+					digest = object.Digest(digest, start, "unreadable") // which is never the same in both states
+				}
+			}
+			return digest
+		})
+	}
+	return digest
+}
+
+// closure returns a path with all outside it that kustomizations in it name, and so on.
+func closure(start string) []string {
+	paths := []string{start}
+	for i := 0; i < len(paths); i++ {
+		_ = eachFile(paths[i], func(name string, data []byte) { // the digest notes what cannot be read
+			if !kustomize.IsKustomization(name) {
+				return
+			}
+			for _, named := range kustomize.NamedPaths(filepath.Dir(name), map[string]any(kustomize.Parse(data))) {
+				if !slices.ContainsFunc(paths, func(known string) bool { return within(known, named) }) {
+					paths = append(paths, named)
+				}
+			}
+		})
+	}
+	return paths
+}
+
+// eachFile reads the files at or below a path, in order, but for Git's own.
+func eachFile(path string, visit func(name string, data []byte)) error {
+	resolved := manifest.RealPath(path)
+	return filepath.WalkDir(resolved, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".git" && entry.IsDir():
+			return filepath.SkipDir
+		case entry.IsDir() || entry.Name() == ".git":
+			return nil
+		}
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			return nil //nolint:nilerr // a link to nothing holds nothing
+		}
+		data, err := os.ReadFile(name)
+		below, _ := filepath.Rel(resolved, name)
+		if err == nil {
+			visit(filepath.Join(path, below), data)
+		}
+		return err
+	})
+}

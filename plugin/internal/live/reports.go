@@ -1,0 +1,159 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+)
+
+// WriteReports brings the ManagementClusterClassifierReports, of which stored are the present
+// ones, and the classifiers' failure messages in line with what was applied.
+func (w *Writer) WriteReports(ctx context.Context, applied *Applied, stored []*object.Object) []finding.Finding {
+	atOnce := writesAtOnce
+	if w.cache != nil {
+		atOnce = reportsAtOnce
+	}
+	writes := append(w.reportWrites(ctx, applied, stored), w.statusWrites(ctx, applied.Result)...)
+	failures := make([]error, len(writes))
+	step, done := w.Progress("writing reports", len(writes))
+	defer done()
+	parallel.Limited(atOnce, len(writes), func(i int) {
+		failures[i] = writes[i]()
+		step()
+	})
+	var findings []finding.Finding
+	for _, err := range failures {
+		// Another run got there first, or the namespace is going; either way nothing is left to do.
+		if err != nil && !apierrors.IsAlreadyExists(err) && !apierrors.IsConflict(err) && !errors.Is(err, object.ErrNotServed) && ctx.Err() == nil {
+			findings = append(findings, finding.WriteFailed.New("a report was not written: %v", err).
+				Hinting("The labels are not affected. Fix the cause, or give --reports=false."))
+		}
+	}
+	return findings
+}
+
+func (w *Writer) reportWrites(ctx context.Context, applied *Applied, stored []*object.Object) (writes []func() error) {
+	query := object.Query{Kind: api.ManagementReport}
+	served, err := w.Server.resolve(ctx, query)
+	if err != nil {
+		return []func() error{func() error { return err }}
+	}
+	type subject struct {
+		classifier string
+		cluster    object.Ref
+	}
+	left := make(map[subject]*object.Object, len(stored))
+	for _, report := range stored {
+		if report = report.Stored(); report == nil {
+			continue
+		}
+		left[subject{report.Content.String("spec", "classifierName"), api.ClusterOf(report)}] = report
+	}
+	ours := make(map[object.Ref]bool, len(applied.Clusters))
+	for _, cluster := range applied.Clusters {
+		if applied.unwritten[cluster.Ref()] {
+			continue
+		}
+		ours[cluster.Ref()] = true
+		for _, report := range cluster.Classified.Reports(func(c *classify.Classifier) bool { return !applied.Result.Predicted(c.Owner) }) {
+			old := left[subject{report.Classifier, report.Cluster}]
+			if delete(left, subject{report.Classifier, report.Cluster}); old == nil || !report.Describes(old) {
+				writes = append(writes, func() error { return w.writeReport(ctx, served, report, old) })
+			}
+		}
+	}
+	for about, report := range left {
+		if (ours[about.cluster] || applied.Result.Cluster(about.cluster) == nil && applied.Scope.IncludesName(about.cluster)) && applied.Result.Stale(report) {
+			writes = append(writes, func() error {
+				err := w.Server.remove(ctx, served.path(report.Namespace, report.Name), report.Content, "resourceVersion")
+				if err == nil && w.cache != nil {
+					w.cache.wrote(report, false, true)
+				}
+				return served.explain("delete", query, err)
+			})
+		}
+	}
+	return writes
+}
+
+func (w *Writer) writeReport(ctx context.Context, served resource, report classify.Report, old *object.Object) error {
+	ref := report.Ref()
+	if old != nil {
+		ref = old.Ref
+	} else if _, err := w.Server.send(ctx, http.MethodPost, served.path(ref.Namespace, ""), report.Content(), writeOptions{accept: acceptMetadata}); err != nil {
+		if apierrors.HasStatusCause(err, "NamespaceTerminating") {
+			return nil
+		}
+		return served.explain("create", object.Query{Kind: ref.Kind}, err)
+	}
+	status := map[string]any{"managedLabels": nil, "unmanagedLabels": nil}
+	maps.Copy(status, report.Status())
+	return w.writeStatus(ctx, served, ref, status)
+}
+
+func (w *Writer) writeStatus(ctx context.Context, served resource, ref object.Ref, status map[string]any) error {
+	reply, err := w.Server.send(ctx, http.MethodPatch, served.path(ref.Namespace, ref.Name)+"/status", object.Fields{"status": status}, writeOptions{})
+	if err == nil && w.cache != nil {
+		w.cache.wrote(served.adopt(reply), false, false)
+	}
+	served.plural += "/status"
+	return served.explain("patch", object.Query{Kind: ref.Kind}, err)
+}
+
+func (w *Writer) statusWrites(ctx context.Context, result *classify.Result) (writes []func() error) {
+	conflicts := map[string]map[string]int{}
+	for _, cluster := range result.Clusters {
+		for _, conflict := range cluster.Conflicts {
+			if conflicts[conflict.WantedBy] == nil {
+				conflicts[conflict.WantedBy] = map[string]int{}
+			}
+			conflicts[conflict.WantedBy]["the key "+conflict.Key+" is owned by "+conflict.Owner]++
+		}
+	}
+	for _, v := range result.Verdicts {
+		if v.Kind != api.ManagementClassifier || !v.Installed() || v.Predicted() || v.Edited() || v.Terminating() {
+			continue
+		}
+		message := failureMessage(v, conflicts[v.Owner])
+		if message == v.Content.String("status", "failureMessage") {
+			continue
+		}
+		status := map[string]any{"failureMessage": nil}
+		if message != "" {
+			status["failureMessage"] = message
+		}
+		writes = append(writes, func() error {
+			served, err := w.Server.resolve(ctx, object.Query{Kind: v.Kind})
+			if err != nil {
+				return err
+			}
+			return w.writeStatus(ctx, served, v.Ref, status)
+		})
+	}
+	return writes
+}
+
+func failureMessage(v *classify.Verdict, conflicts map[string]int) string {
+	var parts []string
+	for _, found := range slices.Concat(v.Problems, v.Findings) {
+		if found.Severity == finding.Error {
+			parts = append(parts, found.Message)
+		}
+	}
+	for _, conflict := range slices.Sorted(maps.Keys(conflicts)) {
+		parts = append(parts, fmt.Sprintf("%s on %s", conflict, finding.Plural(conflicts[conflict], "cluster")))
+	}
+	return strings.Join(parts, "; ")
+}

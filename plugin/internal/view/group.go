@@ -1,0 +1,47 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+)
+
+// alike is clusters that have the same to show.
+type alike []*engine.Cluster
+
+// groupBy groups the clusters by a key, the largest group first. Those with the key "" are left out.
+func groupBy(report *engine.Report, key func(*engine.Cluster) string) []alike {
+	var groups []alike
+	index := map[string]int{"": -1}
+	for i := range report.Clusters {
+		cluster := &report.Clusters[i]
+		k := key(cluster)
+		if _, known := index[k]; !known {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		if at := index[k]; at >= 0 {
+			groups[at] = append(groups[at], cluster)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b alike) int { return len(b) - len(a) })
+	return groups
+}
+
+func (a alike) names() string {
+	names := make([]string, len(a))
+	for i := 0; i < len(a) && i < 5; i++ { // Some shows no more
+		names[i] = a[i].Ref().Path()
+	}
+	return finding.Some(names)
+}
+
+func (a alike) title() string {
+	if len(a) == 1 {
+		return a[0].Ref().String()
+	}
+	return finding.Plural(len(a), "cluster") + ": " + a.names()
+}
+
+// maxGroups is how many groups of clusters are shown before a plan is laid out by profile instead.
+const maxGroups = 8

@@ -1,0 +1,49 @@
+package plugin
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
+)
+
+func (a *app) lintCommand() *cobra.Command {
+	j := a.newJob(&cobra.Command{
+		Use:   "lint",
+		Short: "Find mistakes in classifiers, profiles and properties",
+		Long: `Find mistakes in classifiers, profiles and properties, with file and line.
+
+It needs no cluster, goes on past a broken file, and checks both copies of an object that is
+given twice. To silence a code for one object, annotate that with ` + finding.IgnoreAnnotation + `: CODE.`,
+		Example: `  kubectl sveltos lint -f fleet/
+
+  # In GitHub Actions, with annotations on the lines
+  kubectl sveltos lint -f fleet/ -o github --fail-on warning`,
+	}).withFiles().withScripts().withDependencies().withOutput()
+	return j.runs(func(e *engine.Engine, _ []string) error {
+		loaded, in, err := j.readAround()
+		if err != nil {
+			return err
+		}
+		var repeated []*object.Object
+		for _, fault := range loaded.Faults {
+			if in.Findings = append(in.Findings, fault.Finding()); fault.Repeated != nil {
+				repeated = append(repeated, fault.Repeated)
+			}
+		}
+		if j.paths.Given() && len(loaded.Objects)+len(loaded.Faults) == 0 {
+			in.Findings = append(in.Findings, finding.BadInput.New("the input holds no object").As(finding.Warning).Hinting("Check the path."))
+		}
+		report, err := e.Lint(j.cmd.Context(), in, repeated)
+		if err != nil {
+			return err
+		}
+		summary := "Checked the fleet."
+		if j.paths.Given() {
+			summary = "Checked " + finding.Plural(len(loaded.Objects), "object") + " in " + finding.Plural(len(loaded.Files), "file") + "."
+		}
+		return j.print(report, view.Line(summary))
+	})
+}
