@@ -15,7 +15,7 @@ GORELEASER    := $(CACHE)/goreleaser-v2.17.0/goreleaser
 KREW          := $(CACHE)/krew-v0.4.3/krew
 
 .DEFAULT_GOAL := build
-.PHONY: help build example test golden fuzz lint generate bench tools dist image check-install
+.PHONY: help build example test golden fuzz lint generate bench tools tools-dir dist image check-install
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -51,6 +51,10 @@ bench: build tools ## Time the commands against their baselines (BENCHFLAGS=-h l
 	bin/bench/bench $(BENCHFLAGS)
 
 tools: $(SERVERS) $(TOOLS)/kubectl $(TOOLS)/kustomize $(TOOLS)/crds ## Build the test tools (some minutes, once)
+
+# For tests that are run with `go test` alone.
+tools-dir: tools
+	@echo $(TOOLS)
 
 $(TOOLS)/kube-apiserver $(TOOLS)/kubectl:
 	cd testdata/tools && CGO_ENABLED=0 go build -ldflags '$(KUBE_LDFLAGS)' -o $@ k8s.io/kubernetes/cmd/$(@F)

@@ -122,11 +122,11 @@ func (k *unbuilt) at(found finding.Finding, field string) finding.Finding {
 func (k *unbuilt) findings() (findings []finding.Finding) {
 	if slices.Sort(k.leftOut); len(k.leftOut) > 0 {
 		findings = append(findings, k.at(finding.KustomizationIgnored.New(
-			"this kustomization leaves out %s, but -f reads every file; use -k", finding.Some(k.leftOut)), "resources"))
+			"this kustomization leaves out %s, but -f reads every file", finding.Some(k.leftOut)), "resources"))
 	}
 	if fields := slices.Sorted(maps.Keys(k.alters)); len(fields) > 0 {
 		findings = append(findings, k.at(finding.KustomizationIgnored.New(
-			"this kustomization changes objects with %s, but -f reads the files as they are; use -k", strings.Join(fields, " and ")), fields[0]))
+			"this kustomization changes objects with %s, but -f reads the files as they are", strings.Join(fields, " and ")), fields[0]))
 	}
 	return findings
 }

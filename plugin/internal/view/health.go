@@ -54,8 +54,12 @@ func stateTone(state health.State) Tone {
 
 func unready(cluster *engine.Cluster) (section Section) {
 	for _, p := range cluster.Profiles {
+		reason := p.Reason
+		if root, _, _ := strings.Cut(reason, ": the check "); p.State == health.Blocked {
+			reason = root // which has a row of its own
+		}
 		if p.State != health.Ready {
-			section.Add(stateTone(p.State), string(p.State), p.Name, p.Reason)
+			section.Add(stateTone(p.State), string(p.State), p.Name, reason)
 		}
 	}
 	return section
