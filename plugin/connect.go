@@ -15,6 +15,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
 
@@ -37,6 +38,7 @@ func (j *job) connect() error {
 	if j.reach.Timeout <= 0 || j.reach.AtOnce <= 0 {
 		return errors.New("--cluster-timeout and --concurrency must be above zero")
 	}
+	tuning.ForLive()
 	klog.SetLogger(logr.Discard()) // what matters comes back as an error, in our own words
 	// With nothing to go by, client-go would try localhost:8080.
 	if raw, err := j.kube.ToRawKubeConfigLoader().RawConfig(); err == nil && len(raw.Clusters) == 0 &&

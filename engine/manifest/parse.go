@@ -8,6 +8,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -205,6 +206,9 @@ const maxSearchBytes = 256 << 10
 // syntaxError finds the line of a parser's error. The parser names none, or the start of the
 // enclosing block, so this looks for the fewest lines that fail in the same way.
 func syntaxError(text []byte, err error) *nodeError {
+	if lines := slices.Collect(bytes.Lines(text)); !utf8.Valid(text) {
+		return &nodeError{1 + slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) }), "not valid UTF-8; save the file in that encoding"}
+	}
 	match := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	if len(text) <= maxSearchBytes {

@@ -17,6 +17,7 @@ const (
 	bytesPerPiece = 16
 	// maxPatternBytes keeps the pattern compiler's recursion within the stack.
 	maxPatternBytes = 16 << 10
+	maxCoroutines   = 50_000
 	maxTableDepth   = 200
 )
 

@@ -70,9 +70,17 @@ func (b *sandbox) guard(name string, call lua.LGFunction) lua.LGFunction {
 	case "getmetatable":
 		return func(state *lua.LState) int {
 			if state.Get(1).Type() == lua.LTString {
+				state.SetField(b.strings, "__index", b.strings) // as in gopher-lua, the library is its own metatable
 				return push(state, b.strings)
 			}
 			b.fill(state.Get(1))
+			return call(state)
+		}
+	case "coroutine.create", "coroutine.wrap": // each one that resumes the next takes Go's stack, which has a hard end
+		return func(state *lua.LState) int {
+			if b.coroutines++; b.coroutines > maxCoroutines {
+				b.claim(state, math.Inf(1))
+			}
 			return call(state)
 		}
 	case "setmetatable": // on anything but a table, it would outlive the script

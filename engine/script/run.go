@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"runtime/metrics"
 	"sync/atomic"
@@ -82,6 +83,9 @@ func attempt[T any](ctx context.Context, r *Runtime, task Task, alone bool, work
 		go func() { <-done; r.stuck.Delete(task.Name) }()
 	}
 	if cause := context.Cause(s.ctx); cause != nil {
+		if ctx.Err() == nil && (errors.Is(cause, errCrowded) || AsError(cause).isLimit) {
+			runtime.GC() // so that the next task is not measured from this one's garbage
+		}
 		if limit, is := errors.AsType[*Error](cause); is && limit.isLimit && task.Overruns != nil {
 			task.Overruns.last.Store(limit)
 			task.Overruns.count.Add(1)
@@ -97,19 +101,16 @@ func (s *Session) watch(done <-chan struct{}, alone bool) (ended bool) {
 	ticker := time.NewTicker(watchEvery)
 	defer ticker.Stop()
 	deadline := time.Now().Add(s.runtime.options.Time + time.Duration(s.task.Objects)*timePerObject)
-	heapLimit := int64(0) // measured at the first tick, so that short tasks pay nothing
+	heap := heapWatch{allowance: s.memory, least: math.MaxInt64}
 	for s.ctx.Err() == nil {
 		select {
 		case <-done:
 			return true
-		case now := <-ticker.C:
+		case now := <-ticker.C: // so that a short task never pays for a look at the heap
 			switch {
 			case now.After(deadline):
 				s.stop(s.runtime.timeLimit())
-			case heapLimit == 0:
-				heapLimit = heapBytes("/gc/heap/live:bytes") + s.memory
-			case heapBytes("/gc/heap/live:bytes") <= heapLimit && heapBytes("/memory/classes/heap/objects:bytes") <= 2*heapLimit:
-			case !overAfterCollecting(heapLimit):
+			case !heap.overgrown():
 			case alone:
 				s.stop(s.runtime.memoryLimit())
 			default:
@@ -119,16 +120,22 @@ func (s *Session) watch(done <-chan struct{}, alone bool) (ended bool) {
 	}
 	select {
 	case <-done:
-		runtime.GC() // so that the next task does not start from this one's garbage
 		return true
 	case <-time.After(grace):
 		return false
 	}
 }
 
-func overAfterCollecting(limit int64) bool {
-	runtime.GC()
-	return heapBytes("/gc/heap/live:bytes") > limit
+// heapWatch tells when the process holds more than it did by over an allowance.
+type heapWatch struct{ allowance, least int64 }
+
+func (h *heapWatch) overgrown() bool {
+	live := heapBytes("/gc/heap/live:bytes") // as of the last collection
+	h.least = min(h.least, live)
+	if limit := h.least + h.allowance; live <= limit && heapBytes("/memory/classes/heap/objects:bytes") > 3*limit {
+		runtime.GC() // the collector may be turned off
+	}
+	return live > h.least+h.allowance
 }
 
 func heapBytes(metric string) int64 {

@@ -20,11 +20,12 @@ type sandbox struct {
 
 	session *Session
 	// The rest belongs to the loaded script.
-	globals  *lua.LTable
-	pending  map[*lua.LTable]*pending
-	strings  lua.LValue
-	required map[string]lua.LValue
-	random   *rand.Rand
+	globals    *lua.LTable
+	pending    map[*lua.LTable]*pending
+	strings    lua.LValue
+	required   map[string]lua.LValue
+	random     *rand.Rand
+	coroutines int
 }
 
 // limitArrays bounds what t[n] = x allocates in one instruction, which is n slots. gopher-lua
@@ -62,7 +63,7 @@ func (b *sandbox) reset() {
 		b.pending = map[*lua.LTable]*pending{}
 	}
 	clear(b.pending)
-	b.required, b.random = nil, nil
+	b.required, b.random, b.coroutines = nil, nil, 0
 	b.globals = b.lazyTable(b.library, nil)
 	b.pending[b.globals].slots = append(make([]lazySlot, 0, 8), lazySlot{"_G", b.globals})
 	b.strings = b.rawGet(b.globals, "string")

@@ -37,6 +37,7 @@ func (s *Session) close() {
 		s.sandbox.release()
 		s.runtime.sandboxes.Put(s.sandbox)
 	}
+	s.sandbox = nil // a stopped one may hold all the memory that it was stopped for
 	if report := s.runtime.options.Print; report != nil && len(s.printed) > 0 {
 		report(s.task.Name, s.printed)
 	}

@@ -1,4 +1,4 @@
-// Package tuning sets the garbage collector up for a run that reads files and ends.
+// Package tuning sets the garbage collector up for the kind of run.
 package tuning
 
 import (
@@ -11,13 +11,21 @@ import (
 // Go's defaults a run spends a third of its time collecting it. GOGC in the environment wins.
 func ForFiles() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		debug.SetGCPercent(filesPercent)
 		ballast()
 	}
 }
 
+// ForLive trades time, which a live run spends waiting anyway, for memory, which a pod is short of.
+func ForLive() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(livePercent)
+	}
+}
+
 const (
-	gcPercent    = 150
+	livePercent  = 60
+	filesPercent = 150
 	ballastBytes = 16 << 20
 )
 

@@ -12,9 +12,8 @@ import (
 
 // writeGitHub writes workflow commands, which GitHub Actions shows on the lines that they name.
 func (o Output) writeGitHub(w *bufio.Writer) {
-	// "##[" starts a command in the runner's older syntax, anywhere in a line.
-	data := strings.NewReplacer("%", "%25", "##[", "## [")
-	property := strings.NewReplacer("%", "%25", "##[", "## [", ":", "%3A", ",", "%2C")
+	data := strings.NewReplacer("%", "%25")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, group := range finding.Fold(o.Report.Findings) {
 		command := string(group.Severity)
 		if group.Severity == finding.Info {
