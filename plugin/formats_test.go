@@ -1,0 +1,62 @@
+package plugin_test
+
+import (
+	"bytes"
+	"encoding/xml"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/xeipuuv/gojsonschema"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
+)
+
+// sarifSchema returns the schema of SARIF 2.1.0. go-sarif holds it, but checks only its own
+// encoding of a log against it.
+func sarifSchema(t *testing.T) gojsonschema.JSONLoader {
+	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/owenrumney/go-sarif/v3").Output()
+	must(t, err)
+	source, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(module)), "pkg", "report", "v210", "sarif", "schema.go"))
+	must(t, err)
+	return gojsonschema.NewBytesLoader(source[bytes.IndexByte(source, '`')+1 : bytes.LastIndexByte(source, '`')])
+}
+
+func TestSARIFFitsItsSchema(t *testing.T) {
+	schema := sarifSchema(t)
+	faulty := writeFile(t, "a file: with spaces.yaml", broken(classifier("a", "b")), fleetgen.Profile("web", "x: z", "absent"), "kind: [")
+	for path, results := range map[string]int{filepath.Join(examples, "fleet"): 0, faulty: 3} {
+		text := start(t, "lint", "-o", "sarif", "-f", path).ends(min(results, 1)).stdout.String()
+		verdict, err := gojsonschema.Validate(schema, gojsonschema.NewStringLoader(text))
+		log, readErr := sarif.FromString(text)
+		if must(t, err, readErr); !verdict.Valid() || len(log.Runs[0].Results) != results {
+			t.Errorf("%v\n%s", verdict.Errors(), text)
+		}
+		if verdict, _ = gojsonschema.Validate(schema, gojsonschema.NewStringLoader(strings.Replace(text, `"driver"`, `"drover"`, 1))); verdict.Valid() {
+			t.Error("the schema lets anything through")
+		}
+	}
+}
+
+func TestAHugePlanFitsACommentAndAScreen(t *testing.T) {
+	fleet := fleetgen.New(fleetgen.Options{Clusters: 1000, Seed: 1})
+	earlier := writeFile(t, "earlier.yaml", append(fleet.Data, fleet.Policy...)...)
+	later := append(fleet.Data, fleet.Policy[1:]...) // without the classifier for audits
+	if table := offline(t, later, "plan", "--from", earlier); strings.Count(table, "\n") > 50 || !strings.Contains(table, "withdraw  ClusterProfile/ledger") {
+		t.Errorf("the plan for 1,000 clusters:\n%s", table)
+	}
+
+	for n := range 3000 {
+		later = append(later, fleetgen.Profile(fmt.Sprintf("p%d", n), "team: team-1")+fmt.Sprintf("  unknown%d: x", n))
+	}
+	comment := offline(t, later, "plan", "--from", earlier, "-o", "markdown")
+	if len(comment) > 65536 || strings.Count(comment, "<details") != strings.Count(comment, "</details>") ||
+		!strings.Contains(comment, "left out") || !strings.Contains(comment, "- withdraw") {
+		t.Errorf("a comment of %d bytes:\n%.3000s", len(comment), comment)
+	}
+	must(t, xml.Unmarshal([]byte(offline(t, later, "plan", "-o", "junit")), new(struct{})))
+}
