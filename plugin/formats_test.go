@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 func TestAHugePlanFitsACommentAndAScreen(t *testing.T) {
 	fleet := fleetgen.New(fleetgen.Options{Clusters: 1000, Seed: 1})
 	earlier := writeFile(t, "earlier.yaml", append(fleet.Data, fleet.Policy...)...)
-	later := append(fleet.Data, fleet.Policy[1:]...) // without the classifier for audits
+	later := slices.Concat(fleet.Data, fleet.Policy[1:]) // without the classifier for audits
 	if table := offline(t, later, "plan", "--from", earlier); strings.Count(table, "\n") > 50 || !strings.Contains(table, "withdraw  ClusterProfile/ledger") {
 		t.Errorf("the plan for 1,000 clusters:\n%s", table)
 	}

@@ -43,12 +43,12 @@ func mutate(random *rand.Rand, value any, depth int) any {
 		keys := slices.DeleteFunc(slices.Sorted(maps.Keys(typed)), func(key string) bool { return depth == 0 && key != "spec" && (key != "metadata" || random.IntN(4) > 0) })
 		if descend && len(keys) > 0 {
 			key, changed := keys[random.IntN(len(keys))], maps.Clone(typed)
-			switch choice := random.IntN(12); {
-			case choice == 0:
+			switch random.IntN(12) {
+			case 0:
 				delete(changed, key)
-			case choice == 1:
+			case 1:
 				changed[key+"s"] = typed[key]
-			case choice == 2:
+			case 2:
 				changed["script"] = "function evaluate() end"
 			default:
 				changed[key] = mutate(random, typed[key], depth+1)

@@ -98,7 +98,7 @@ func TestAMetricSourceThatMisbehavesIsAnErrorOnItsCheckAlone(t *testing.T) {
 		},
 		`refused Bearer \(withheld\)`: func(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(http.StatusBadRequest)
-			_, _ = io.WriteString(w, `{"status": "error", "errorType": "bad_data", "error": "refused `+r.Header.Get("Authorization")+`"}`)
+			_, _ = io.WriteString(w, `{"status": "error", "errorType": "bad_data", "error": "refused `+r.Header.Get("Authorization")+`"}`) //nolint:gosec // a source that echoes the credential
 		},
 	} {
 		check := metricCheck(metricServer(t, handle), ", secretRef: {namespace: app, name: access}") + celCheck

@@ -34,7 +34,7 @@ func indexReports(objects []*object.Object, classifiers []*Classifier) reports {
 		index[cluster] = append(index[cluster], reported{kind, o.Content.String("spec", "classifierName"), o.Content.Map("status"), o})
 	}
 	for _, c := range classifiers {
-		for _, status := range c.Content.Maps("status", "machingClusterStatuses") { //nolint:misspell // Sveltos spells it so
+		for _, status := range c.Content.Maps("status", "machingClusterStatuses") { // Sveltos spells it so
 			if cluster, known := api.ClusterRefAt(status.Map("clusterRef")); known {
 				index[cluster] = append(index[cluster], reported{c.Kind, c.Name, status, nil})
 			}

@@ -14,7 +14,7 @@ import (
 const (
 	templateAnnotation = "projectsveltos.io/template"
 	luaAnnotation      = "projectsveltos.io/lua"
-	profileSecretType  = "addons.projectsveltos.io/cluster-profile" //nolint:gosec // a type's name
+	profileSecretType  = "addons.projectsveltos.io/cluster-profile"
 )
 
 // body is a referenced object or path, read once however many profiles and clusters use it.

@@ -131,12 +131,12 @@ func (b *sandbox) mathRandom(state *lua.LState) int {
 	if b.random == nil {
 		b.seed(0)
 	}
-	low, high := 1, 0
+	var low, high int
 	switch state.GetTop() {
 	case 0:
 		return push(state, lua.LNumber(b.random.Float64()))
 	case 1:
-		high = state.CheckInt(1)
+		low, high = 1, state.CheckInt(1)
 	default:
 		low, high = state.CheckInt(1), state.CheckInt(2)
 	}

@@ -113,7 +113,7 @@ func (r *Runner) runCase(ctx context.Context, t *test, index int) (result engine
 		result.Passed = true
 		update, err = json.Marshal(got)
 	default:
-		result.Details = append(diff, explainDifference(ctx, r.Engine, input, c.Expect, got)...)
+		result.Details = slices.Concat(diff, explainDifference(ctx, r.Engine, input, c.Expect, got))
 	}
 	return result, update, err
 }

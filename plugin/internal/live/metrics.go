@@ -139,7 +139,7 @@ func (s *metricSource) Do(ctx context.Context, request *http.Request) (*http.Res
 		form, _ := io.ReadAll(request.Body) // from memory
 		address.RawQuery = string(form)
 	}
-	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody)
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), http.NoBody) //nolint:gosec // asking the address that the check names is the job
 	if err != nil {
 		return nil, nil, err
 	}

@@ -56,7 +56,7 @@ func WatchProperties(ctx context.Context, server *Server, reach Reach, e *engine
 		properties, err := e.Properties(ctx, engine.Input{Fleet: management, Managed: fleet})
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // being stopped is how a watch ends
 		case err != nil && first:
 			return err
 		case err == nil:
