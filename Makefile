@@ -1,6 +1,9 @@
 MODULE  := $(shell go list -m)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 LDFLAGS := -s -w -X $(MODULE)/engine.version=$(VERSION)
+# krew takes only semantic versions.
+RELEASE := $(if $(filter v%,$(VERSION)),$(VERSION),v0.0.0-g$(VERSION))
+ARCH    ?= $(shell go env GOARCH)
 
 # Test tools are built once, outside the checkout, for each state of their module.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubectl-sveltos
@@ -49,6 +52,20 @@ generate: $(TOOLS)/crds ## Write the built-in schemas and the generated pages of
 bench: build tools ## Time the commands against their baselines (BENCHFLAGS=-h lists the choices)
 	CGO_ENABLED=0 go build -ldflags '-s -w' -o bin/bench/ ./plugin/internal/bench/...
 	bin/bench/bench $(BENCHFLAGS)
+
+dist: $(GORELEASER) ## Build the release archives into dist/, and fill in plugins.yaml (RELEASE_URL: where they will be served)
+	RELEASE=$(RELEASE) $(GORELEASER) release --snapshot --clean --timeout 60m
+	go run ./plugin/internal/release krew dist/checksums.txt $(RELEASE) $(RELEASE_URL) > dist/sveltos.yaml
+	cp dist/sveltos.yaml plugins.yaml
+
+image: ## Write OCI images of the function and the plugin into dist/images/ (ARCH=arm64 for another processor)
+	rm -rf dist/images
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(LDFLAGS)' -o dist/linux/ ./cmd/...
+	for name in sveltos-fn kubectl-sveltos; do \
+		go run ./plugin/internal/release image dist/linux/$$name $(ARCH) $(VERSION) dist/images/$$name || exit; done
+
+check-install: dist $(KREW) $(TOOLS)/kubectl $(TOOLS)/kustomize ## Install in each documented way, and run the main job
+	.ci/check-install $(KREW) $(TOOLS)
 
 tools: $(SERVERS) $(TOOLS)/kubectl $(TOOLS)/kustomize $(TOOLS)/crds ## Build the test tools (some minutes, once)
 
