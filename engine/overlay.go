@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
@@ -78,7 +79,13 @@ func over(file, under, before *object.Object) *object.Object {
 		dropped := mentioned(before, hasRecord)
 		maps.DeleteFunc(labels, func(key, _ string) bool { _, was := dropped[key]; return was })
 	}
-	maps.Copy(labels, mentioned(file, hasRecord))
+	for key, value := range mentioned(file, hasRecord) {
+		// The fleet knows what Flux makes of a ${…}, as long as that is the same one.
+		if filled, known := under.Label(key); known && api.HasVariable(value) && (before == nil || before.Labels()[key] == value) {
+			value = filled
+		}
+		labels[key] = value
+	}
 	return merged.WithLabels(labels)
 }
 

@@ -93,7 +93,7 @@ func withGenerated(later, earlier []*object.Object) []*object.Object {
 }
 
 func (s *state) planState() plan.State {
-	return plan.State{Objects: s.Management, Labels: s.labels, Graph: s.graph, Content: &content.Resolver{From: s.Management, Payloads: s.input.Payloads}}
+	return plan.State{Objects: s.Management, Labels: s.labels, Graph: s.graph, Content: &content.Resolver{From: s.Management, Files: s.files, Payloads: s.input.Payloads}}
 }
 
 func compare(ctx context.Context, before, after *state, hasEarlierFiles bool) (*plan.Plan, error) {

@@ -89,7 +89,7 @@ func (c *Classifier) checkLabels(compiler *selector.Compiler, listField string) 
 	var distinct []api.Label
 	for i, label := range c.Sets {
 		field, problem := fmt.Sprintf("%s[%d]", listField, i), api.LabelProblem(label.Key, label.Value)
-		if c.Kind == api.PropertyClassifier {
+		if c.Kind == api.PropertyClassifier || api.HasVariable(label.Value) {
 			problem = api.LabelProblem(label.Key)
 		}
 		if problem != "" {

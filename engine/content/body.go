@@ -13,16 +13,28 @@ import (
 
 const (
 	templateAnnotation = "projectsveltos.io/template"
-	luaAnnotation      = "projectsveltos.io/lua"
-	profileSecretType  = "addons.projectsveltos.io/cluster-profile"
+	// eventAnnotation marks a template that an EventTrigger fills in.
+	eventAnnotation   = "projectsveltos.io/instantiate"
+	luaAnnotation     = "projectsveltos.io/lua"
+	profileSecretType = "addons.projectsveltos.io/cluster-profile"
 )
 
 // body is a referenced object or path, read once however many profiles and clusters use it.
 type body struct {
 	digest string
 	// reads are the cluster's fields that its templates read.
-	reads     [][]string
+	reads [][]string
+	// readsInputs is set if they, or its script, may read templateResourceRefs.
+	readsInputs bool
+	// ignores covers the files that keep others out of a source.
+	ignores   string
 	resources func() ([]Resource, error)
+}
+
+// scan notes what the templates in texts read.
+func (b *body) scan(texts []string) {
+	text := strings.Join(texts, "\n")
+	b.reads, b.readsInputs = clusterReads(text), slices.ContainsFunc(action.FindAllString(text, -1), inputUse.MatchString)
 }
 
 type bodyKey struct {
@@ -36,6 +48,9 @@ func (r *Resolver) bodyOf(o *object.Object) *body {
 			return &body{digest: object.Essence([]any{o.Content["spec"], o.Content["data"], o.Content["status"], o.Content.Get("metadata", "labels")})}
 		}
 		_, templated := o.Annotation(templateAnnotation)
+		if _, forEvents := o.Annotation(eventAnnotation); forEvents {
+			templated = true
+		}
 		_, scripted := o.Annotation(luaAnnotation)
 		data := o.Data()
 		texts := make([]string, 0, len(data))
@@ -49,7 +64,7 @@ func (r *Resolver) bodyOf(o *object.Object) *body {
 		case o.IsSecret() && o.Content.String("type") != profileSecretType && o.Content.String("type") != "Opaque":
 			b.resources = unreadable(errors.New("Sveltos deploys only Secrets of the type " + profileSecretType)) //nolint:staticcheck // a name
 		case scripted && !templated:
-			b.resources = unreadable(errLua)
+			b.resources, b.readsInputs = unreadable(errLua), strings.Contains(strings.ToLower(strings.Join(texts, "")), "resource")
 			if strings.Contains(strings.Join(texts, ""), "labels") || strings.Contains(strings.Join(texts, ""), "getLabel") {
 				b.reads = [][]string{{"metadata", "labels"}}
 			}
@@ -57,7 +72,7 @@ func (r *Resolver) bodyOf(o *object.Object) *body {
 			b.resources = sync.OnceValues(func() ([]Resource, error) { return resourcesIn(texts, templated) })
 		}
 		if templated {
-			b.reads = clusterReads(strings.Join(texts, "\n"))
+			b.scan(texts)
 		}
 		return b
 	})
@@ -75,7 +90,7 @@ func (r *resolution) readSource(item *Item, source *object.Object, ref object.Re
 		if source != nil {
 			_, templated = source.Annotation(templateAnnotation)
 		}
-		b := &body{digest: object.Digest(payload.Digest, templated, components)}
+		b := &body{digest: object.Digest(payload.Digest, templated, components), ignores: payload.Ignores}
 		if payload.Files == nil {
 			b.resources = unreadable(errors.New("its files are not compared without --source " + ref.String() + "=DIR"))
 			return b
@@ -86,7 +101,7 @@ func (r *resolution) readSource(item *Item, source *object.Object, ref object.Re
 		}
 		if templated || isKustomization {
 			texts, _ := payload.Files()
-			b.reads = clusterReads(strings.Join(texts, "\n"))
+			b.scan(texts)
 		}
 		b.resources = sync.OnceValues(func() ([]Resource, error) {
 			texts, err := read()
@@ -97,9 +112,9 @@ func (r *resolution) readSource(item *Item, source *object.Object, ref object.Re
 		})
 		return b
 	})
-	item.Source, item.Reads, item.Resources = b.digest, r.reads(b.reads), b.resources
-	if source != nil {
+	r.deploys(item, b)
+	if item.Revision = b.ignores; source != nil {
 		spec := source.Content.Map("spec")
-		item.Revision = object.Essence([]any{spec["url"], spec["ref"], spec["bucketName"], spec["prefix"], spec["ignore"], spec["include"], spec["sparseCheckout"]})
+		item.Revision += object.Essence([]any{spec["url"], spec["ref"], spec["bucketName"], spec["prefix"], spec["ignore"], spec["include"], spec["sparseCheckout"]})
 	}
 }

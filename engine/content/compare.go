@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
@@ -86,12 +87,13 @@ func (c *comparison) stillDeployed(item *Item, resource Resource) []Resource {
 			if later.Resources != nil {
 				resources, _ := later.Resources()
 				for _, r := range resources {
-					c.deployed[placed{r.Ref, later.Place}] = append(c.deployed[placed{r.Ref, later.Place}], r)
+					at := placed{r.identity(), later.Place}
+					c.deployed[at] = append(c.deployed[at], r)
 				}
 			}
 		}
 	}
-	return c.deployed[placed{resource.Ref, item.Place}]
+	return c.deployed[placed{resource.identity(), item.Place}]
 }
 
 // survives reports whether a resource is still deployed wherever it was.
@@ -136,11 +138,35 @@ func (c *comparison) changed(item, later *Item) {
 	case item.Revision != later.Revision:
 		c.Unknown = append(c.Unknown, item.Name+": its source changes or points elsewhere")
 		return
-	case item.Source != later.Source || item.Reads != later.Reads:
+	case item.Source != later.Source || item.Reads != later.Reads || item.inputs != later.inputs || item.inputNames != later.inputNames:
 		c.changedResources(item, later)
+	case item.candidates != nil && later.candidates != nil:
+		c.changedCandidates(item, later)
+	}
+	if item.values != later.values {
+		resources, _ := item.Resources()
+		if i := slices.IndexFunc(resources, func(r Resource) bool { return !r.Certain() }); i >= 0 {
+			c.Unknown = append(c.Unknown, fmt.Sprintf("%s: its values change, and may decide whether %s stays", item.Name, resources[i].title()))
+		}
 	}
 	if item.Digest != later.Digest {
 		c.Updated = append(c.Updated, item.Name+": its settings or values change")
+	}
+}
+
+func (c *comparison) changedCandidates(item, later *Item) {
+	old, now := item.candidates(), later.candidates()
+	if old.digest == now.digest {
+		return
+	}
+	kept := map[Resource]bool{}
+	for _, r := range now.resources {
+		kept[Resource{Ref: r.identity(), Guard: r.Guard}] = true
+	}
+	if i := slices.IndexFunc(old.resources, func(r Resource) bool { return !kept[Resource{Ref: r.identity(), Guard: r.Guard}] }); i >= 0 {
+		c.Unknown = append(c.Unknown, fmt.Sprintf("%s cannot be expanded here, and something that it may name loses %s", item.Name, old.resources[i].title()))
+	} else {
+		c.Updated = append(c.Updated, item.Name+": something that it may name changes")
 	}
 }
 
@@ -148,6 +174,8 @@ func (c *comparison) changedChart(item, later *Item) {
 	switch old, now := item.Chart, later.Chart; {
 	case now.Uninstalls() && !old.Uninstalls():
 		c.Withdrawn = append(c.Withdrawn, item.Name+" (helmChartAction: Uninstall)")
+	case old.HelmChartAction != now.HelmChartAction && api.HasVariable(now.HelmChartAction):
+		c.Unknown = append(c.Unknown, item.Name+": its helmChartAction is a ${…} that Flux fills in")
 	case item.Reads != later.Reads:
 		c.Unknown = append(c.Unknown, item.Name+": its name is a template over something that changes")
 	case old.ChartVersion != now.ChartVersion:
@@ -169,9 +197,9 @@ func (c *comparison) changedResources(item, later *Item) {
 	}
 	var doubtful, updated []string
 	for _, resource := range old {
-		name := cmp.Or(strings.Trim(resource.String(), "/"), "what a template writes")
+		name := resource.title()
 		switch survives := c.survives(item, resource); {
-		case survives && (item.Reads == later.Reads || !resource.dependsOnCluster()):
+		case survives && !resource.mayFollow(item, later):
 		case !resource.Literal(), len(c.stillDeployed(item, resource)) > 0, mayBeAmong(resource, old, now):
 			doubtful = append(doubtful, name)
 		default:

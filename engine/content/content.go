@@ -21,6 +21,17 @@ type Content struct {
 	PerCluster bool
 }
 
+// Digest covers all that decides what the content deploys.
+func (c *Content) Digest() string {
+	digest := object.Digest(c.Settings)
+	for _, item := range c.Items {
+		if digest = object.Digest(digest, item.Name, item.Digest, item.Source, item.Revision); item.candidates != nil {
+			digest += item.candidates().digest
+		}
+	}
+	return digest
+}
+
 // Missing is a required reference to an object that does not exist.
 type Missing struct {
 	Field string
@@ -48,6 +59,13 @@ type Item struct {
 	Resources func() ([]Resource, error)
 	// Place is what tells a resource here from the same one deployed elsewhere.
 	Place string
+
+	// inputs covers the templateResourceRefs, if its templates read those, and inputNames which objects they are.
+	inputs, inputNames string
+	// values covers a kustomizationRef's values.
+	values string
+	// candidates is set for a ConfigMap or Secret whose name cannot be expanded.
+	candidates func() candidates
 }
 
 // Payloads reads the files that Flux sources hold.
@@ -60,6 +78,8 @@ type Payloads interface {
 type Payload struct {
 	// Digest changes with any file that the path uses. It is "" where nothing is known.
 	Digest string
+	// Ignores changes with the .sourceignore files that apply to the path.
+	Ignores string
 	// Files returns the manifests under the path, and Build what its kustomization makes.
 	// Both are nil unless it is known that these are the source's files.
 	Files func() ([]string, error)
@@ -69,13 +89,16 @@ type Payload struct {
 // Resolver resolves profiles against one state of the management cluster. It is safe for concurrent use.
 type Resolver struct {
 	From object.Lister
+	// Files are those of its objects that come from files.
+	Files *object.Set
 	// Payloads may be nil.
 	Payloads Payloads
 
-	names   Names
-	shared  parallel.Memo[*api.ProfileSpec, *Content]
-	objects parallel.Memo[object.Ref, *object.Object]
-	bodies  parallel.Memo[bodyKey, *body]
+	names      Names
+	shared     parallel.Memo[*api.ProfileSpec, *Content]
+	objects    parallel.Memo[object.Ref, *object.Object]
+	bodies     parallel.Memo[bodyKey, *body]
+	candidates parallel.Memo[object.Ref, candidates]
 }
 
 // Subject is the spec to resolve: a profile's, or that of something that makes profiles.

@@ -35,8 +35,8 @@ func (r *resolution) addChart(ctx context.Context, field string, chart *api.Helm
 func (r *resolution) addReference(ctx context.Context, feature, field string, reference api.Reference, entry object.Fields) {
 	item := &Item{Place: reference.TargetNamespace}
 	// The namespace and the name count as they expand, in the item's Name.
-	item.Digest = object.Essence(entry.With(nil, "namespace").With(nil, "name").With(nil, "optional")) +
-		r.reads(clusterReads(fmt.Sprint(entry["values"]))) + r.valuesFrom(ctx, field, reference.ValuesFrom)
+	item.values = object.Essence(entry["values"]) + r.reads(clusterReads(fmt.Sprint(entry["values"]))) + r.valuesFrom(ctx, field, reference.ValuesFrom)
+	item.Digest = object.Essence(entry.With(nil, "namespace").With(nil, "name").With(nil, "optional")) + item.values
 	r.content.Items = append(r.content.Items, item)
 	suffix := ""
 	if reference.TargetNamespace != "" {
@@ -58,6 +58,9 @@ func (r *resolution) addReference(ctx context.Context, feature, field string, re
 		item.Source = r.reads(clusterReads(written))
 		if ref.Kind.Group == api.FluxSourceGroup && r.Payloads != nil { // all that the template could name
 			item.Source += r.Payloads.Read(ref, FixedPrefix(reference.Path), nil).Digest
+		} else if ref.Kind == api.ConfigMap || ref.Kind == api.Secret {
+			pattern := object.Ref{Kind: ref.Kind, Namespace: cmp.Or(r.Owner.Namespace, reference.Namespace), Name: reference.Name}
+			item.candidates = func() candidates { return r.candidatesOf(pattern) }
 		}
 		return
 	}
@@ -77,8 +80,7 @@ func (r *resolution) addReference(ctx context.Context, feature, field string, re
 	case o == nil:
 		item.Resources = unreadable(errors.New("it is not in the input, and Sveltos fails the profile without it"))
 	default:
-		b := r.bodyOf(o)
-		item.Source, item.Reads, item.Resources = b.digest, r.reads(b.reads), b.resources
+		r.deploys(item, r.bodyOf(o))
 		if feature == "kustomizationRef" {
 			item.Source, item.Resources = item.Source+object.Digest(reference.Components), unreadable(errors.New("it is an archive"))
 		}

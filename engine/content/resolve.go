@@ -15,6 +15,8 @@ type resolution struct {
 	Subject
 	cluster *object.Object
 	content Content
+	// inputNames tells which objects templateResourceRefs name, and which of those exist.
+	inputNames string
 }
 
 // notContent are the fields that say where and when a profile goes, or that have items of their own.
@@ -37,7 +39,10 @@ func (r *resolution) resolve(ctx context.Context) *Content {
 	}
 	for i, entry := range r.Spec.TemplateResourceRefs {
 		entry.Resource.Optional = entry.Optional
-		r.content.Settings["templateResourceRefs"] += r.values(ctx, fmt.Sprintf("spec.templateResourceRefs[%d]", i), entry.Resource)
+		digest := r.values(ctx, fmt.Sprintf("spec.templateResourceRefs[%d]", i), entry.Resource)
+		r.content.Settings["templateResourceRefs"] += digest
+		ref, _ := r.ref(entry.Resource)
+		r.inputNames += fmt.Sprint(ref, digest == absent)
 	}
 	for i, entry := range r.Stored.Maps("helmCharts")[:len(r.Spec.HelmCharts)] {
 		r.addChart(ctx, fmt.Sprintf("spec.helmCharts[%d]", i), &r.Spec.HelmCharts[i], entry)
@@ -65,6 +70,14 @@ func (r *resolution) reads(paths [][]string) string {
 	return object.Digest(values...)
 }
 
+// deploys makes an item deploy a body.
+func (r *resolution) deploys(item *Item, b *body) {
+	item.Source, item.Reads, item.Resources = b.digest, r.reads(b.reads), b.resources
+	if b.readsInputs {
+		item.inputs, item.inputNames = r.content.Settings["templateResourceRefs"], r.inputNames
+	}
+}
+
 func (r *resolution) expand(text string) (string, error) {
 	r.content.PerCluster = r.content.PerCluster || api.HasTemplate(text)
 	return r.names.Expand(text, r.cluster)
@@ -85,6 +98,8 @@ func (r *resolution) get(ctx context.Context, field string, ref object.Ref, opti
 	return o, err
 }
 
+const absent = "none"
+
 // values returns a digest of an object that only shapes what is deployed.
 func (r *resolution) values(ctx context.Context, field string, reference api.Reference) string {
 	ref, err := r.ref(reference)
@@ -93,7 +108,7 @@ func (r *resolution) values(ctx context.Context, field string, reference api.Ref
 	}
 	o, _ := r.get(ctx, field, ref, reference.Optional)
 	if o == nil {
-		return "none"
+		return absent
 	}
 	b := r.bodyOf(o)
 	return b.digest + r.reads(b.reads)

@@ -12,6 +12,7 @@ import (
 
 var (
 	action    = regexp.MustCompile(`(?s)\{\{-?\s*(.*?)\s*-?\}\}`)
+	comment   = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
 	topField  = regexp.MustCompile(`^(apiVersion|kind|metadata):\s*(.*?)\s*(?:\s#.*)?$`)
 	nameField = regexp.MustCompile(`(?:^|[{,])\s*(name|namespace):\s*((?:\{\{.*?\}\}|\$\{.*?\}|[^,}#])*)`)
 )
@@ -20,12 +21,8 @@ var (
 // What stands where a whole object could come from gives a resource with no name.
 func scanTemplate(text string) []Resource {
 	// One action to a line, and comments gone.
-	text = action.ReplaceAllStringFunc(text, func(whole string) string {
-		body := strings.Join(strings.Fields(action.FindStringSubmatch(whole)[1]), " ")
-		if strings.HasPrefix(body, "/*") {
-			return ""
-		}
-		return "{{ " + body + " }}"
+	text = action.ReplaceAllStringFunc(comment.ReplaceAllString(text, ""), func(whole string) string {
+		return "{{ " + strings.Join(strings.Fields(action.FindStringSubmatch(whole)[1]), " ") + " }}"
 	})
 	var s templateScanner
 	for line := range strings.Lines(text) {

@@ -1,16 +1,13 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/content"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
 // FleetHint is the fix for a plan that does not know the clusters.
@@ -41,8 +38,14 @@ func (p *planner) blindSpots(ctx context.Context, clusters []Cluster, partial bo
 				old.Shape.Findings[0].Message).At(old.Object, ""))
 		}
 	}
-	if partial && len(clusters) > 0 {
-		findings = append(findings, p.offStage(ctx, clusters)...)
+	for _, v := range p.before.Labels.Verdicts {
+		if api.HasVariable(fmt.Sprint(v.Content.Get("spec", "matchResources"))) &&
+			p.before.variableInputs(ctx, v) != p.after.variableInputs(ctx, p.after.Labels.Verdict(v.Owner)) {
+			findings = append(findings, finding.UnknownOutcome.New("it selects by a ${…} that Flux fills in, and it or what it may select changes").At(v.Object, ""))
+		}
+	}
+	if len(clusters) > 0 {
+		findings = append(findings, p.offStage(ctx, clusters, partial)...)
 	}
 	return findings
 }
@@ -52,70 +55,22 @@ func unseen(v *classify.Verdict, event string) finding.Finding {
 		At(v.Object, "").Hinting("Give --fleet with snapshots of the clusters, or --live.")
 }
 
-// offStage finds the losses that hit no cluster in the files, and so may hit one that is not.
-func (p *planner) offStage(ctx context.Context, clusters []Cluster) (findings []finding.Finding) {
-	report := func(subject *object.Object, format string, args ...any) {
-		findings = append(findings, finding.UnknownOutcome.New(format, args...).At(subject, "").Hinting(FleetHint))
+// variableInputs digests a ManagementClusterClassifier whose selectors have a ${…}, with all that they could select.
+func (s State) variableInputs(ctx context.Context, v *classify.Verdict) (digest string) {
+	if v == nil {
+		return ""
 	}
-	onStage, rollouts := map[object.Ref]bool{}, map[*rollout.Rollout]bool{}
-	for _, c := range clusters {
-		before, after := p.before.sideOf(c.Before), p.after.sideOf(c.After)
-		rollouts[before.rollout], rollouts[after.rollout] = true, true
-		for _, pair := range p.opaque {
-			if pair.before.mayReach(before) {
-				onStage[pair.before.Ref] = true
+	for _, query := range v.Queries() {
+		objects, _ := s.Objects.List(ctx, object.Query{Kind: query.Kind, Version: query.Version}) // what cannot be read fails the classifier
+		for _, o := range objects {
+			if isWithin(query.Namespace, o.Namespace) && isWithin(query.Name, o.Name) {
+				digest = object.Digest(digest, o.Content)
 			}
 		}
 	}
-	for r := range rollouts {
-		for _, entry := range r.Entries {
-			onStage[entry.Ref] = true
-		}
-	}
-	for _, old := range p.before.Graph.Profiles {
-		if onStage[old.Ref] {
-			continue
-		}
-		if loss := p.lossOf(ctx, old); loss != "" {
-			report(cmp.Or(p.after.Graph.Profile(old.Ref), old).Object, "it %s, and matches no known cluster", loss)
-		}
-	}
-	for _, pair := range p.opaque {
-		if old := pair.before; old != nil && !slices.Contains(api.ProfileKinds, old.Kind) && !onStage[old.Ref] && pair.changed() {
-			report(pair.latest().Object, "it changes or is deleted, and matches no known cluster")
-		}
-	}
-	for _, v := range p.before.Labels.Verdicts {
-		lost, now := 0, p.after.Labels.Verdict(v.Owner)
-		for cluster, labels := range v.Wants {
-			if p.before.Labels.Cluster(cluster) == nil && (now == nil || !now.Failed && !slices.Equal(now.Wants[cluster], labels)) {
-				lost++
-			}
-		}
-		if lost > 0 {
-			report(v.Object, "its labels leave %s that the input lacks", finding.Plural(lost, "cluster"))
-		}
-	}
-	return findings
+	return digest + object.Essence(v.Content["spec"])
 }
 
-// lossOf says how a profile could take something off the clusters that it is on, or "".
-func (p *planner) lossOf(ctx context.Context, old *rollout.Profile) string {
-	now := p.after.Graph.Profile(old.Ref)
-	reach := func(of *rollout.Profile) string {
-		return object.Essence([]any{of.Stored["clusterSelector"], of.Stored["clusterRefs"], of.Stored["setRefs"]})
-	}
-	switch {
-	case old.Spec.DryRun() || old.Unreadable:
-		return ""
-	case now == nil:
-		return "is deleted"
-	case content.Compare(p.before.Content.Of(ctx, old.Subject(), nil), p.after.Content.Of(ctx, now.Subject(), nil)).Loses():
-		return "loses content"
-	case slices.ContainsFunc(old.Spec.DependsOn, func(name string) bool { return !slices.Contains(now.Spec.DependsOn, name) }):
-		return "drops a prerequisite"
-	case reach(old) != reach(now) && len(old.Terms)+len(old.Spec.ClusterRefs)+len(old.Spec.SetRefs) > 0:
-		return "selects other clusters"
-	}
-	return ""
+func isWithin(written, name string) bool {
+	return written == "" || written == name || api.HasVariable(written)
 }

@@ -63,14 +63,14 @@ func (s *step) explainEdit(ctx context.Context, change *Change, old, entry *roll
 		return
 	}
 	// Which label is it? Try each change alone, in the later state.
-	if now := s.to.contentOf(ctx, entry.Profile); now.PerCluster {
+	if now := s.to.contentOf(ctx, entry.Subject()); now.PerCluster {
 		for _, label := range s.labels {
 			undone := s.to
 			undone.Target.Labels = maps.Clone(undone.Target.Labels)
 			if delete(undone.Target.Labels, label.Key); label.Old != nil {
 				undone.Target.Labels[label.Key] = *label.Old
 			}
-			if difference := content.Compare(undone.contentOf(ctx, entry.Profile), now); difference.Loses() || difference.Updated != nil {
+			if difference := content.Compare(undone.contentOf(ctx, entry.Subject()), now); difference.Loses() || difference.Updated != nil {
 				change.label, change.Cause = label.Key, append(s.labelChain(label.Key), "a template of "+entry.String()+" reads it")
 				return
 			}

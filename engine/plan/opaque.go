@@ -26,6 +26,8 @@ type opaque struct {
 	digest string
 	// picked is what its sets have picked, if they say.
 	picked []object.Ref
+	// subject is what it deploys. Its Spec is nil if that cannot be read.
+	subject content.Subject
 }
 
 // opaquePair is one of them in both states. Either may be nil.
@@ -58,8 +60,8 @@ func (s State) opaques(ctx context.Context) (map[object.Ref]*opaque, error) {
 		found[o.Ref] = s.generator(ctx, o)
 	}
 	for _, p := range s.Graph.Profiles {
-		o := &opaque{Object: p.Object}
-		whole := func() string { return object.Essence(p.Stored) + digestOf(s.Content.Of(ctx, p.Subject(), nil)) }
+		o := &opaque{Object: p.Object, subject: p.Subject()}
+		whole := func() string { return object.Essence(p.Stored) + s.Content.Of(ctx, o.subject, nil).Digest() }
 		for _, name := range p.Spec.SetRefs {
 			set := s.Graph.Sets[p.SetRef(name)]
 			if o.why = "its set picks clusters at run time"; set == nil || set.Content["status"] == nil {
@@ -106,17 +108,10 @@ func (s State) generator(ctx context.Context, source *object.Object) *opaque {
 		spec = spec.Map("profileSpec")
 	}
 	if typed, err := api.Decode[api.ProfileSpec](spec); err == nil {
-		o.digest += digestOf(s.Content.Of(ctx, content.Subject{Owner: source.Ref, Spec: &typed, Stored: spec}, nil))
+		o.subject = content.Subject{Owner: source.Ref, Spec: &typed, Stored: spec}
+		o.digest += s.Content.Of(ctx, o.subject, nil).Digest()
 	}
 	return o
-}
-
-func digestOf(c *content.Content) string {
-	digest := object.Digest(c.Settings)
-	for _, item := range c.Items {
-		digest = object.Digest(digest, item.Name, item.Digest, item.Source, item.Revision)
-	}
-	return digest
 }
 
 func (o *opaque) addSelector(fields object.Fields) {
@@ -163,7 +158,10 @@ func (o *opaque) decidingLabel(labels []classify.Change) (deciding *classify.Cha
 }
 
 // doubts returns the unknown changes on one cluster that no rollout shows.
-func (p *planner) doubts(before, after side, labels []classify.Change) (doubts []Change) {
+func (p *planner) doubts(ctx context.Context, before, after side, labels []classify.Change) (doubts []Change) {
+	if before.cluster == nil { // nothing can leave a new cluster
+		return nil
+	}
 	add := func(subject *object.Object, why, event string, label *classify.Change) {
 		doubt := Change{Kind: subject.Kind.Name, Name: subject.Name, Action: Unknown, subject: subject, Cause: []string{subject.String() + " " + event}}
 		if label != nil {
@@ -186,10 +184,12 @@ func (p *planner) doubts(before, after side, labels []classify.Change) (doubts [
 			add(o.Object, o.why, "is new or changes", nil)
 		case was != is || hidden:
 			add(o.Object, o.why, "starts or stops selecting the cluster", label)
+		case labels != nil && o.subject.Spec != nil && content.Compare(before.contentOf(ctx, pair.before.subject), after.contentOf(ctx, o.subject)).Loses():
+			add(o.Object, o.why, "has templates that read what changes in the cluster", nil)
 		}
 	}
 	for i, label := range labels {
-		if before.cluster == nil || !api.HasVariable(describeLabel(label)) {
+		if !api.HasVariable(describeLabel(label)) {
 			continue
 		}
 		for _, profile := range p.before.Graph.Profiles {

@@ -149,8 +149,7 @@ func (s State) sideOf(cluster *classify.Cluster) side {
 	return result
 }
 
-func (s side) contentOf(ctx context.Context, p *rollout.Profile) *content.Content {
-	subject := p.Subject()
+func (s side) contentOf(ctx context.Context, subject content.Subject) *content.Content {
 	if shared := s.Content.Of(ctx, subject, nil); !shared.PerCluster || s.cluster == nil {
 		return shared
 	}
@@ -179,7 +178,7 @@ func (p *planner) planCluster(ctx context.Context, c *Cluster) []finding.Finding
 	planned := p.steps.Get(key, func() *step { return p.newStep(ctx, before, after, c.LabelChanges) })
 	c.Changes = slices.Clone(planned.changes)
 	findings := slices.Clone(planned.findings)
-	for _, doubt := range p.doubts(before, after, c.LabelChanges) {
+	for _, doubt := range p.doubts(ctx, before, after, c.LabelChanges) {
 		c.Changes = withDoubt(c.Changes, doubt)
 		findings = append(findings, finding.UnknownOutcome.New("%s", doubt.Details[0]).At(doubt.subject, ""))
 	}

@@ -118,7 +118,7 @@ func (s *step) leaves(ctx context.Context, entry *rollout.Entry, now *rollout.Pr
 		change.Action = Unknown // doubts says why
 		return
 	}
-	items, lost := s.from.contentOf(ctx, entry.Profile).Items, false
+	items, lost := s.from.contentOf(ctx, entry.Subject()).Items, false
 	for _, item := range items {
 		if item.Chart != nil && item.Chart.Uninstalls() {
 			continue
@@ -141,7 +141,7 @@ func (s *step) passOn(ctx context.Context, from *rollout.Entry, item *content.It
 		return ""
 	}
 	has := func(of side, p *rollout.Profile) bool {
-		return p != nil && !p.Spec.DryRun() && slices.ContainsFunc(of.contentOf(ctx, p).Items, func(other *content.Item) bool {
+		return p != nil && !p.Spec.DryRun() && slices.ContainsFunc(of.contentOf(ctx, p.Subject()).Items, func(other *content.Item) bool {
 			return other.Release == item.Release && !other.Chart.Uninstalls()
 		})
 	}
@@ -149,11 +149,16 @@ func (s *step) passOn(ctx context.Context, from *rollout.Entry, item *content.It
 		if successor.Ref == from.Ref || successor.Stuck != "" || !has(s.to, successor.Profile) {
 			continue
 		}
-		if old := s.from.rollout.Entry(successor.Ref); old != nil && old.Spec.Tier < from.Spec.Tier && has(s.from, old.Profile) {
+		old := s.from.rollout.Entry(successor.Ref)
+		if old != nil && old.Spec.Tier < from.Spec.Tier && has(s.from, old.Profile) {
 			return item.Name + " stays with " + successor.String()
 		}
 		if successor.Via != nil { // it arrives too late: Sveltos uninstalls the release first
 			continue
+		}
+		ignoresEdits := old != nil && !old.Spec.DryRun() && successor.Spec.OneTime() && !has(s.from, old.Profile)
+		if ignoresEdits || successor.Hangs != "" || slices.Contains(successor.Skips, rollout.Release(*item.Chart)) {
+			continue // it never installs the release
 		}
 		if !has(s.from, s.before.Graph.Profile(successor.Ref)) {
 			s.findings = append(s.findings, finding.HandoverOrder.New("it takes %s over from %s in the change that adds it; apply it first",
@@ -181,7 +186,7 @@ func (s *step) arrives(ctx context.Context, entry, old *rollout.Entry) {
 		s.describe(ctx, change, old, s.difference(ctx, old, entry))
 		return
 	}
-	for _, item := range s.to.contentOf(ctx, entry.Profile).Items {
+	for _, item := range s.to.contentOf(ctx, entry.Subject()).Items {
 		if item.Chart != nil && item.Chart.Uninstalls() {
 			change.Withdrawn = append(change.Withdrawn, item.Name+" (helmChartAction: Uninstall)")
 		}
@@ -192,7 +197,7 @@ func (s *step) arrives(ctx context.Context, entry, old *rollout.Entry) {
 }
 
 func (s *step) difference(ctx context.Context, old, entry *rollout.Entry) *content.Difference {
-	before, after := s.from.contentOf(ctx, old.Profile), s.to.contentOf(ctx, entry.Profile)
+	before, after := s.from.contentOf(ctx, old.Subject()), s.to.contentOf(ctx, entry.Subject())
 	for _, missing := range after.Missing {
 		if !slices.ContainsFunc(before.Missing, func(m content.Missing) bool { return m.Ref == missing.Ref }) {
 			if o, _ := object.Get(ctx, s.before.Objects, missing.Ref); o != nil {
@@ -209,12 +214,24 @@ func (s *step) difference(ctx context.Context, old, entry *rollout.Entry) *conte
 // stays plans a profile that is on the cluster in both states.
 func (s *step) stays(ctx context.Context, old, entry *rollout.Entry) {
 	difference := s.difference(ctx, old, entry)
-	if !difference.Loses() && difference.Updated == nil {
+	// A release that it gets because the winner leaves shows as that one's handover.
+	wins := old.Loses != "" && entry.Loses == "" && (len(old.Skips) > 1 || slices.ContainsFunc(s.to.rollout.Entries, func(rival *rollout.Entry) bool {
+		return slices.Contains(rival.Skips, old.Skips[0])
+	}))
+	if !difference.Loses() && difference.Updated == nil && !wins {
 		return
 	}
 	change := s.add(entry.Profile, Update)
-	if s.describe(ctx, change, old, difference); difference.Unknown != nil && change.Withdrawn == nil {
+	s.describe(ctx, change, old, difference)
+	switch {
+	case change.Withdrawn != nil:
+	case difference.Unknown != nil:
 		change.Action = Unknown
+	case difference.Releases != nil:
+		change.Action = Handover
+	}
+	if wins {
+		change.Details = append(change.Details, "it no longer loses by tier, and installs "+finding.Some(old.Skips))
 	}
 	change.Waits = cmp.Or(change.Waits, entry.Hangs)
 	s.explainEdit(ctx, change, old, entry)

@@ -43,7 +43,13 @@ func Read(ctx context.Context, schemas *schema.Catalog, o *object.Object) *Profi
 	p.Stored = p.Shape.Spec
 	var err error
 	var fault *api.FieldError
-	if p.Spec, err = api.Decode[api.ProfileSpec](p.Stored); err != nil {
+	typed := p.Stored
+	for _, field := range []string{"tier", "continueOnConflict"} {
+		if api.HasVariable(typed.String(field)) { // the default stands in for what Flux fills in
+			typed = typed.With(nil, field)
+		}
+	}
+	if p.Spec, err = api.Decode[api.ProfileSpec](typed); err != nil {
 		if p.Shape.Validate(); !finding.Reach(p.Shape.Findings, finding.Error) { // which names the field and its line
 			p.Shape.Findings = append(p.Shape.Findings, finding.InvalidField.New("%v", err).At(o, "spec"))
 		}

@@ -30,6 +30,8 @@ type Entry struct {
 	Hangs string
 	// Loses says to whom it loses a release, which keeps it from being provisioned.
 	Loses string
+	// Skips are the releases that it loses, and those that it does not get to because of that.
+	Skips []string
 }
 
 // Entry returns a profile's entry, or nil if the profile does not go there.
@@ -132,21 +134,23 @@ func (r *Rollout) settleReleases() {
 			if rival.Spec.Tier > winner.Spec.Tier {
 				rival.Loses = fmt.Sprintf("it loses the Helm release %s to %s, whose tier is lower (%d, not %d)",
 					release, winner.Ref, winner.Spec.Tier, rival.Spec.Tier)
-				found = finding.ReleaseConflict.New("%s%s", rival.Loses, rival.collateral())
+				found = finding.ReleaseConflict.New("%s", rival.Loses)
+				collateral := rival.collateral()
+				if rival.Skips = slices.Concat(rival.Skips, []string{release}, collateral); collateral != nil {
+					found.Message += "; the charts after it are not installed either: " + finding.Some(collateral)
+				}
 			}
 			r.Findings = append(r.Findings, found.At(rival.Object, fmt.Sprintf("spec.helmCharts[%d]", rival.chart)))
 		}
 	}
 }
 
-// collateral names the charts that a loser does not get to.
-func (c claim) collateral() string {
-	var skipped []string
+// collateral returns the releases that a loser does not get to.
+func (c claim) collateral() (skipped []string) {
 	for _, chart := range c.Spec.HelmCharts[c.chart+1:] {
-		skipped = append(skipped, Release(chart))
+		if !c.Spec.ContinueOnConflict {
+			skipped = append(skipped, Release(chart))
+		}
 	}
-	if c.Spec.ContinueOnConflict || skipped == nil {
-		return ""
-	}
-	return "; the charts after it are not installed either: " + finding.Some(skipped)
+	return skipped
 }

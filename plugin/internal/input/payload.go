@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/content"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
@@ -27,36 +28,39 @@ type payloads struct {
 // Read implements content.Payloads.
 func (p *payloads) Read(source object.Ref, path string, components []string) content.Payload {
 	root, mapped := p.sources[source]
-	if !mapped {
+	folder := under(root, path)
+	if _, absent := os.Stat(folder); !mapped || absent != nil {
 		// It may well be this repository, so a change under that path here is a reason for doubt.
 		var payload content.Payload
 		for i := 0; source.Kind.Name == "GitRepository" && i < len(p.roots); i++ {
 			payload.Digest += p.digest(under(p.roots[i], path), components)
+			payload.Ignores += ignores(p.roots[i], under(p.roots[i], path))
+		}
+		if mapped {
+			payload.Files = func() ([]string, error) { return nil, fmt.Errorf("%s has no path %s", source, path) }
+			payload.Build = payload.Files
 		}
 		return payload
 	}
-	folder := under(root, path)
-	missing := func(err error) error {
-		if _, absent := os.Stat(folder); absent != nil {
-			return fmt.Errorf("%s has no path %s", source, path)
-		} else if err != nil {
+	renamed := func(err error) error {
+		if err != nil {
 			return errors.New(p.Paths.Rename(err.Error()))
 		}
 		return nil
 	}
 	return content.Payload{
-		Digest: p.digest(folder, components),
+		Digest: p.digest(folder, components), Ignores: ignores(root, folder),
 		Files: func() (texts []string, err error) {
 			err = eachFile(folder, func(name string, data []byte) {
 				if manifest.HasManifestExtension(name) && !kustomize.IsKustomization(name) {
 					texts = append(texts, string(data))
 				}
 			})
-			return texts, missing(err)
+			return texts, renamed(err)
 		},
 		Build: func() ([]string, error) {
 			text, _, err := kustomize.Build(folder, components...)
-			return []string{string(text)}, missing(err)
+			return []string{string(text)}, renamed(err)
 		},
 	}
 }
@@ -78,6 +82,23 @@ func (p *payloads) digest(folder string, components []string) (digest string) {
 			}
 			return digest
 		})
+	}
+	return digest
+}
+
+// ignores digests the .sourceignore files in and above a folder, by which Flux leaves files out of a source.
+func ignores(root, folder string) (digest string) {
+	const name = ".sourceignore"
+	note := func(path string, data []byte) {
+		if below, _ := filepath.Rel(root, path); filepath.Base(path) == name {
+			digest = object.Digest(digest, below, strings.Fields(string(data)))
+		}
+	}
+	if eachFile(folder, note) != nil { // its digest says what is wrong with it
+		return ""
+	}
+	for above := filepath.Dir(folder); above != folder && within(root, above); folder, above = above, filepath.Dir(above) {
+		_ = eachFile(filepath.Join(above, name), note) // most folders have none
 	}
 	return digest
 }

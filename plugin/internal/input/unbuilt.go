@@ -153,6 +153,10 @@ func (l *Loaded) Hidden(earlier *Loaded) (findings []finding.Finding) {
 				switched = append(switched, ref.String())
 			}
 		}
+		// What is deleted may seem to be handed over to a new file that the kustomization does not list.
+		if slices.ContainsFunc(slices.Collect(maps.Keys(old.reached)), func(ref object.Ref) bool { return now.Find(ref) == nil }) {
+			switched = append(switched, slices.DeleteFunc(slices.Clone(k.leftOut), func(name string) bool { return slices.Contains(old.leftOut, name) })...)
+		}
 		if !existed {
 			switched = k.leftOut
 		}

@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/content"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+)
+
+// offStage finds the losses that the rollouts place on no cluster. They may hit one that the
+// files lack, or one that the profile reaches in a way that a plan cannot follow.
+func (p *planner) offStage(ctx context.Context, clusters []Cluster, partial bool) (findings []finding.Finding) {
+	report := func(subject *object.Object, format string, args ...any) {
+		findings = append(findings, finding.UnknownOutcome.New(format, args...).At(subject, "").Hinting(FleetHint))
+	}
+	onStage, unplaced := p.stage(clusters, partial)
+	for _, old := range p.before.Graph.Profiles {
+		why := unplaced[old.Ref]
+		if why == "" && (!partial || onStage[old.Ref]) {
+			continue
+		}
+		subject := cmp.Or(p.after.Graph.Profile(old.Ref), old).Object
+		switch loss := p.lossOf(ctx, old); {
+		case loss == "":
+		case why != "":
+			findings = append(findings, finding.UnknownOutcome.New("it %s, and its clusters are not known, because %s", loss, why).At(subject, ""))
+		case loss == selectsOthers && slices.ContainsFunc(clusters, func(c Cluster) bool { return p.after.sideOf(c.After).rollout.Entry(old.Ref) != nil }):
+			// It is being pointed at a known cluster.
+		default:
+			report(subject, "it %s, and matches no known cluster", loss)
+		}
+	}
+	if !partial {
+		return findings
+	}
+	for _, pair := range p.opaque {
+		if old := pair.before; old != nil && !slices.Contains(api.ProfileKinds, old.Kind) && !onStage[old.Ref] && pair.changed() {
+			report(pair.latest().Object, "it changes or is deleted, and matches no known cluster")
+		}
+	}
+	for _, v := range p.before.Labels.Verdicts {
+		lost, now := 0, p.after.Labels.Verdict(v.Owner)
+		for cluster, labels := range v.Wants {
+			if p.before.Labels.Cluster(cluster) == nil && (now == nil || !now.Failed && !slices.Equal(now.Wants[cluster], labels)) {
+				lost++
+			}
+		}
+		if lost > 0 {
+			report(v.Object, "its labels leave %s that the input lacks", finding.Plural(lost, "cluster"))
+		}
+	}
+	return findings
+}
+
+// stage returns what the earlier state puts on known clusters, and why a profile may be on one
+// although the rollouts do not show it.
+func (p *planner) stage(clusters []Cluster, partial bool) (onStage map[object.Ref]bool, unplaced map[object.Ref]string) {
+	onStage, unplaced = map[object.Ref]bool{}, map[object.Ref]string{}
+	graph := p.before.Graph
+	var doubt func(ref object.Ref, why string)
+	doubtPrerequisites := func(of object.Ref, names []string, sibling func(string) object.Ref) {
+		for _, name := range names {
+			doubt(sibling(name), "it is a prerequisite of "+of.String())
+		}
+	}
+	doubt = func(ref object.Ref, why string) {
+		if profile := graph.Profile(ref); profile != nil && unplaced[ref] == "" {
+			unplaced[ref] = why
+			doubtPrerequisites(ref, profile.Spec.DependsOn, profile.Sibling)
+		}
+	}
+	seen, variableKeys := map[[2]*rollout.Rollout]bool{}, map[string]bool{}
+	for _, c := range clusters {
+		if c.Before == nil {
+			continue
+		}
+		before := p.before.sideOf(c.Before)
+		stored := before.rollout
+		if !partial && len(c.Before.Changes) > 0 && !p.before.AsRead {
+			stored = graph.For(rollout.NewTarget(c.Before.Object, c.Before.Labels()))
+		}
+		if pair := [2]*rollout.Rollout{before.rollout, stored}; !seen[pair] {
+			seen[pair] = true
+			for _, entry := range before.rollout.Entries {
+				onStage[entry.Ref] = true
+			}
+			for _, entry := range stored.Entries {
+				if before.rollout.Entry(entry.Ref) == nil {
+					doubt(entry.Ref, "it selects by labels that the fleet has and the earlier files do not give")
+				}
+			}
+		}
+		for key, value := range before.Target.Labels {
+			if api.HasVariable(value) {
+				variableKeys[key] = true
+			}
+		}
+		for _, pair := range p.opaque {
+			if o := pair.before; o != nil && !onStage[o.Ref] && o.mayReach(before) {
+				onStage[o.Ref] = true
+			}
+		}
+	}
+	for _, pair := range p.opaque {
+		if o := pair.before; o != nil && onStage[o.Ref] && o.picked == nil && o.subject.Spec != nil {
+			doubtPrerequisites(o.Ref, o.subject.Spec.DependsOn, func(name string) object.Ref {
+				if profile := graph.Profile(o.Ref); profile != nil {
+					return profile.Sibling(name)
+				}
+				return object.Ref{Kind: api.ClusterProfile, Name: name}
+			})
+		}
+	}
+	for _, profile := range graph.Profiles {
+		if api.HasVariable(fmt.Sprint(profile.Namespace, profile.Spec.ClusterRefs, profile.Spec.SetRefs, profile.Spec.DependsOn)) {
+			doubt(profile.Ref, "it has a ${…} that Flux fills in")
+		} else if slices.ContainsFunc(profile.Terms, func(term api.Term) bool { return variableKeys[term.Key] }) {
+			doubt(profile.Ref, "it selects by a label with a ${…} that Flux fills in")
+		}
+	}
+	return onStage, unplaced
+}
+
+const selectsOthers = "selects other clusters"
+
+// lossOf says how a profile could take something off the clusters that it is on, or "".
+func (p *planner) lossOf(ctx context.Context, old *rollout.Profile) string {
+	switch now := p.after.Graph.Profile(old.Ref); {
+	case old.Spec.DryRun() || old.Unreadable:
+		return ""
+	case now == nil:
+		return "is deleted"
+	case !now.Spec.OneTime() && content.Compare(p.before.Content.Of(ctx, old.Subject(), nil), p.after.Content.Of(ctx, now.Subject(), nil)).Loses():
+		return "loses content"
+	case !containsAll(now.Spec.DependsOn, old.Spec.DependsOn):
+		return "drops a prerequisite"
+	case !containsAll(now.Spec.SetRefs, old.Spec.SetRefs), !containsAll(now.ClusterRefs(), old.ClusterRefs()), narrows(old.Terms, now.Terms):
+		return selectsOthers
+	}
+	return ""
+}
+
+func containsAll[T comparable](all, some []T) bool {
+	return !slices.ContainsFunc(some, func(each T) bool { return !slices.Contains(all, each) })
+}
+
+// narrows reports whether a selector may stop matching a cluster. An empty one matches none.
+func narrows(old, now api.Terms) bool {
+	return len(old) > 0 && (len(now) == 0 || slices.ContainsFunc(now, func(term api.Term) bool {
+		return !slices.ContainsFunc(old, func(known api.Term) bool { return known.String() == term.String() })
+	}))
+}
