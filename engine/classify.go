@@ -20,7 +20,7 @@ type Classification struct {
 
 // Classify decides each cluster's labels.
 func (e *Engine) Classify(ctx context.Context, input Input) (*Classification, error) {
-	s, err := e.classified(ctx, input, classify.Options{})
+	s, err := e.classified(ctx, input, classify.Options{Writing: input.Managed != nil})
 	if err != nil {
 		return nil, err
 	}

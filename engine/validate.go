@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
@@ -33,12 +34,14 @@ func (e *Engine) Validate(ctx context.Context, input Input, profiles []string) (
 		return only != nil && f.Subject != nil && s.graph.Profile(f.Subject.Ref) != nil && !only[s.graph.Profile(f.Subject.Ref)]
 	})
 	report, err := e.healthReport(ctx, s, shown, only, findings)
-	if err == nil && !slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return len(c.Profiles) > 0 }) && (len(shown) == 0 || only != nil) {
+	if err == nil && !slices.ContainsFunc(report.Clusters, func(c Cluster) bool { return len(c.Profiles) > 0 }) && (len(shown) == 0 || only != nil || slices.ContainsFunc(shown, notReady)) {
 		report.Add(finding.CheckError.New("nothing was checked: no cluster in the input has a profile to check").
-			Hinting("If the clusters are not kept in files, give --fleet or --live."))
+			Hinting("A cluster that is not ready matches no selector. If the clusters are not kept in files, give --fleet or --live."))
 	}
 	return report, err
 }
+
+func notReady(cluster *classify.Cluster) bool { return !api.Ready(cluster.Object) }
 
 // Examine is all that the function finds, with the states of Validate. Users' tests expect things of it.
 func (e *Engine) Examine(ctx context.Context, input Input) (*Report, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"time"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
@@ -52,12 +55,18 @@ func (j *job) connect() error {
 	if j.server, err = live.NewServer(config); err != nil {
 		return err
 	}
-	j.reach.Contexts = map[string]*rest.Config{}
-	for cluster, context := range j.contexts {
+	j.reach.OnLeftover = func(err error) { _, _ = io.WriteString(j.ErrOut, finding.ErrorLines(err)) }
+	j.reach.Contexts = map[object.Ref]*rest.Config{}
+	management := j.server.NewReader()
+	for name, context := range j.contexts {
+		cluster, err := engine.New(engine.Options{}).FindCluster(j.cmd.Context(), management, name)
+		if err != nil || j.reach.Contexts[cluster.Ref] != nil {
+			return fmt.Errorf("--managed-context %s: %w", name, cmp.Or(err, errors.New("that cluster is given twice")))
+		}
 		own := genericclioptions.NewConfigFlags(false)
 		own.KubeConfig, own.Context = j.kube.KubeConfig, &context
-		if j.reach.Contexts[cluster], err = own.ToRESTConfig(); err != nil || context == "" {
-			return fmt.Errorf("--managed-context %s: %w", cluster, cmp.Or(err, errors.New("the context is empty")))
+		if j.reach.Contexts[cluster.Ref], err = own.ToRESTConfig(); err != nil || context == "" {
+			return fmt.Errorf("--managed-context %s: %w", name, cmp.Or(err, errors.New("the context is empty")))
 		}
 	}
 	if isTerminal(j.ErrOut) {

@@ -1,6 +1,7 @@
 package plugin_test
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -147,4 +148,33 @@ func TestJobChecks(t *testing.T) {
 
 	c.put(secret("fleet", "smoke-a", "job.yaml", strings.Replace(smokeJob, "kind: Job", "kind: Pod", 1)))
 	c.run(1, "validate", "--run-jobs").says("unknown +base .* does not hold a Job")
+}
+
+func TestValidateWaitsForAClusterThatIsNotReady(t *testing.T) {
+	c := management(t)
+	c.put(sveltosCluster("a"))
+	c.run(1, "validate", "--cluster", "a", "--wait", "--timeout", "300ms", "--interval", "50ms").says("nothing was checked")
+	if rounds := c.requests("^GET .*/sveltosclusters\\?"); len(rounds) < 2 {
+		t.Errorf("it did not wait: %v", rounds)
+	}
+}
+
+func TestASnapshotKeepsVerdictsAndNoOtherSecret(t *testing.T) {
+	c, inside := twoClusters(t)
+	inside.put(secret("app", "read", "key", "wanted"), secret("facts", "unrelated", "key", "private"))
+	check := "  - {name: VERSION, featureID: Helm, group: '', version: VERSION, kind: Secret, namespace: app}\n"
+	c.put(checked(strings.ReplaceAll(check, "VERSION", "v1"), strings.ReplaceAll(check, "VERSION", "v9")))
+	folder := t.TempDir()
+	c.run(0, "snapshot", "-d", folder, "--include-secrets")
+	c.run(1, "validate", "--fleet", folder).says(`the check "v9" fails`, `! the check "v1"`)
+	if saved := contentOf(t, folder); strings.Contains(saved, base64.StdEncoding.EncodeToString([]byte("private"))) {
+		t.Errorf("the snapshot holds a Secret that no check reads:\n%s", saved)
+	}
+}
+
+func TestARefusedJobShowsNothingOfItsSecret(t *testing.T) {
+	c, _ := twoClusters(t)
+	c.put(secret("fleet", "job", "job.yaml", strings.Replace(smokeJob, "name: probe", "name: PASSWORD=hunter2", 1)),
+		checked("  - {name: smoke, featureID: Helm, jobCheck: {jobRef: {kind: Secret, namespace: fleet, name: job}}}\n"))
+	c.run(1, "validate", "--run-jobs").says(`cannot create the Job: Invalid spec.template.spec.containers\[0\].name`, "! hunter2")
 }

@@ -44,6 +44,9 @@ func (j *propertyJob) open(ctx context.Context, e *engine.Engine) (*live.Server,
 	if j.cluster == "" && j.cmd.Flags().Changed("cluster") {
 		return nil, property.Member{}, errors.New("--cluster is empty")
 	}
+	if j.cluster == "" && j.options.Scope.Namespace != "" {
+		return nil, property.Member{}, errors.New("-n is the namespace of a managed cluster, and needs --cluster")
+	}
 	if err := j.connect(); err != nil {
 		return nil, property.Member{}, err
 	}
@@ -133,6 +136,9 @@ func (j *propertyJob) edit(e *engine.Engine, edit property.Edit, done string) er
 	server, member, err := j.open(ctx, e)
 	if err != nil {
 		return err
+	}
+	if edit.Value == nil && edit.Name == property.ID && member.Values[property.ID] == "" && member.Values[property.OldID] != "" {
+		edit.Name = property.OldID
 	}
 	findings := edit.Check(member, nil)
 	if !finding.Reach(findings, finding.Error) && edit.Joins(member.Values) {

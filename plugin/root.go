@@ -36,10 +36,10 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return 2
 }
 
-// interruptible returns a context that ends at the first Ctrl-C or SIGTERM, for work that has to
+// interruptible returns a context that ends at the first Ctrl-C, SIGTERM or SIGHUP, for work that has to
 // clean up. A second signal ends the process as usual.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
@@ -78,6 +80,9 @@ func (j *validateJob) validate(e *engine.Engine, _ []string) error {
 	return j.printVerdict(report, view.Health, j.fails(report) || !report.Ready())
 }
 
+// In a report whose profiles are all ready, this code can only say that there are none yet.
+func checkedNothing(f finding.Finding) bool { return f.Code == finding.CheckError }
+
 // waitUntilReady returns the last round that ran to its end before the timeout.
 func (j *validateJob) waitUntilReady(ctx context.Context, e *engine.Engine, in engine.Input) (last *engine.Report, err error) {
 	waiting, cancel := context.WithTimeout(ctx, j.timeout)
@@ -95,7 +100,7 @@ func (j *validateJob) waitUntilReady(ctx context.Context, e *engine.Engine, in e
 		switch {
 		case ctx.Err() != nil || err != nil && last == nil:
 			return nil, cmp.Or(ctx.Err(), err)
-		case err == nil && report.Ready():
+		case err == nil && report.Ready() && !slices.ContainsFunc(report.Findings, checkedNothing):
 			return report, nil
 		case err == nil && (last == nil || waiting.Err() == nil): // otherwise the next round may do better
 			last = report

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
@@ -37,6 +38,9 @@ type Options struct {
 	Earlier *Result
 	// WholeClusters reads the clusters' spec and status too, which labels alone do not need.
 	WholeClusters bool
+	// Writing is set where the labels may be written to a live fleet. A label then also stays while
+	// the next in line cannot look into its cluster. A plan shows the withdrawal that may follow.
+	Writing bool
 	// Narrow, if set, tells the clusters that are worth looking into.
 	Narrow func(object.Ref) bool
 }
@@ -98,8 +102,10 @@ type run struct {
 	// unreadable are the names of the classifier kinds that could not be listed, and unserved
 	// of those that the server does not have.
 	unreadable, unserved map[string]bool
-	reports              reports
-	findings             []finding.Finding
+	// reports are those that can decide an owner or a verdict. Indexing all is seldom worth it.
+	reports    reports
+	allReports func() reports
+	findings   []finding.Finding
 }
 
 // Classify decides the labels. It fails only if it cannot tell which clusters there are, or
@@ -196,8 +202,9 @@ func (r *run) readRest(ctx context.Context) (managementReports []*object.Object,
 		_, hasRecord := cluster.Annotation(RecordAnnotation)
 		return !hasRecord
 	})
+	r.allReports = sync.OnceValue(func() reports { return indexReports(slices.Concat(lists[0], lists[1]), r.classifiers) })
 	if needed {
-		r.reports = indexReports(slices.Concat(lists[0], lists[1]), r.classifiers)
+		r.reports = r.allReports()
 	} else {
 		r.reports = indexReports(lists[1], nil)
 	}

@@ -26,7 +26,9 @@ type Cluster struct {
 	Before Record
 
 	claimants []*Verdict
-	findings  []finding.Finding
+	// sveltosKeeps are keys of classifiers that a file edits, while Sveltos' controller runs them unedited.
+	sveltosKeeps []string
+	findings     []finding.Finding
 }
 
 // Change is one label that is added, changed or removed.
@@ -73,8 +75,18 @@ func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []
 	record := make(Record, len(c.Record))
 	for _, key := range slices.Compact(keys) {
 		holding, held := c.Record[key]
-		if skip != nil && skip(cmp.Or(holding.Owner, c.Before[key].Owner)) {
+		before := c.Before[key]
+		if skip != nil && (skip(cmp.Or(holding.Owner, before.Owner)) || slices.Contains(c.sveltosKeeps, key)) {
+			if own, _ := RecordOf(target); own[key].Owner != "" { // it may remember a value set by hand
+				record[key] = own[key]
+			}
 			continue
+		}
+		// The value to put back is the target's own, not that of a file that lies over it.
+		if old, was := target.Label(key); skip != nil && target != c.Object && holding.Replaced != before.Replaced {
+			if holding.Replaced = before.Replaced; was && holding.isByHand(old, before) {
+				holding.Replaced = &old
+			}
 		}
 		// From here on the record outranks reports, so it is written even if it is empty.
 		if hasRecord = true; held {

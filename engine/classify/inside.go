@@ -41,7 +41,7 @@ func (r *run) judgeInside(ctx context.Context, verdicts []*Verdict) {
 	r.input.Managed.Visit(ctx, clusters, func(i int, inside managed.Cluster) {
 		var queries []object.Query
 		for _, v := range verdicts {
-			if !r.reportStands(v.Classifier, clusters[i].Ref) {
+			if !r.reportStands(v.Classifier, clusters[i]) {
 				queries = append(queries, v.Queries()...)
 			}
 		}
@@ -78,7 +78,7 @@ func (v *Verdict) add(cluster object.Ref, seen look) {
 }
 
 // reportStands reports whether Sveltos' agent has judged this very spec on the cluster.
-func (r *run) reportStands(c *Classifier, cluster object.Ref) bool {
+func (r *run) reportStands(c *Classifier, cluster *object.Object) bool {
 	_, reported := r.reports.verdict(c, cluster)
 	return reported && api.OwnedBySveltos(c.Object) && !c.Edited()
 }
@@ -89,9 +89,9 @@ func (c *Classifier) Edited() bool {
 }
 
 func (r *run) look(ctx context.Context, c *Classifier, cluster *object.Object, inside managed.Cluster, overruns *script.Overruns) look {
-	matched, reported := r.reports.verdict(c, cluster.Ref)
+	matched, reported := r.reports.verdict(c, cluster)
 	byReport := look{matches: matched, wants: c.Sets, reason: "its ClassifierReport says so"}
-	if r.reportStands(c, cluster.Ref) {
+	if r.reportStands(c, cluster) {
 		return byReport
 	}
 	var seen look

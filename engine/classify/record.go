@@ -31,6 +31,11 @@ type Holding struct {
 	Replaced *string `json:"replaced,omitempty"`
 }
 
+// isByHand reports whether someone set the value that a cluster has. before is the hold that was on record, if any.
+func (h Holding) isByHand(value string, before Holding) bool {
+	return before.Owner == "" || value != before.Value && value != h.Value
+}
+
 // Where an owner came from.
 const (
 	FromFiles   = "files"

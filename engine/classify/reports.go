@@ -44,13 +44,24 @@ func indexReports(objects []*object.Object, classifiers []*Classifier) reports {
 }
 
 // verdict returns what Sveltos' agent last said of a Classifier on a cluster.
-func (r reports) verdict(c *Classifier, cluster object.Ref) (matches, found bool) {
-	for _, report := range r[cluster] {
-		if c.Kind == api.Classifier && report.kind == c.Kind && report.name == c.Name && report.source != nil {
+func (r reports) verdict(c *Classifier, cluster *object.Object) (matches, found bool) {
+	for _, report := range r[cluster.Ref] {
+		if c.Kind == api.Classifier && report.isOf(c, cluster) && report.source != nil {
 			return report.source.Content.Bool("spec", "match"), true
 		}
 	}
 	return false, false
+}
+
+// claims reports whether a report says that a classifier manages a cluster's key.
+func (r reports) claims(c *Classifier, cluster *object.Object, key string) bool {
+	return slices.ContainsFunc(r[cluster.Ref], func(report reported) bool {
+		return report.isOf(c, cluster) && slices.Contains(report.status.StringList("managedLabels"), key)
+	})
+}
+
+func (r reported) isOf(c *Classifier, cluster *object.Object) bool {
+	return r.kind == c.Kind && r.name == c.Name && !r.outdated(cluster)
 }
 
 // outdated reports whether a report is about an earlier cluster of the same name.

@@ -75,6 +75,9 @@ func (s *settlement) settle(c *Cluster, o *object.Object, from start) {
 
 func (s *settlement) settleKey(c *Cluster, key string, rivals []claim) {
 	holding, held := c.Before[key]
+	if v := s.byOwner[holding.Owner]; v != nil && v.Predicted() && v.Edited() {
+		c.sveltosKeeps = append(c.sveltosKeeps, key)
+	}
 	incumbent := slices.IndexFunc(rivals, func(each claim) bool { return each.by.Owner == holding.Owner })
 	switch {
 	case incumbent >= 0:
@@ -83,7 +86,7 @@ func (s *settlement) settleKey(c *Cluster, key string, rivals []claim) {
 		c.Record[key] = holding
 	case len(rivals) > 0:
 		s.award(c, rivals[0])
-	case slices.ContainsFunc(s.doubtful, func(v *Verdict) bool { return v.mightTake(c.Ref, key) }):
+	case slices.ContainsFunc(s.doubtful, func(v *Verdict) bool { return v.mightTake(c.Ref, key, s.options.Writing) }):
 		c.Record[key] = holding // or the label could go missing in the middle of a hand-over
 	default:
 		// A value that was changed by hand since is not ours to remove.
@@ -121,8 +124,10 @@ func (s *settlement) award(c *Cluster, winner claim) {
 	if winner.by.Installed() {
 		holding.From = FromCluster
 	}
-	if now, present := c.Now[winner.key]; present && (!held || now != before.Value && now != winner.value) {
-		holding.Replaced = &now
+	now, present := c.Now[winner.key]
+	setBySveltos := present && !held && now == winner.value && (winner.by.Predicted() || s.allReports().claims(winner.by.Classifier, c.Object, winner.key))
+	if present && !setBySveltos && holding.isByHand(now, before) {
+		holding.Replaced = new(now)
 		if now != winner.value {
 			c.findings = append(c.findings, finding.LabelReplaced.New("it replaces %s=%s, which was set by hand, with %s", winner.key, now, winner.value).
 				At(winner.by.Object, winner.by.labelField(winner.key)).On(c.Ref))
@@ -138,7 +143,7 @@ func (s *settlement) change(c *Cluster, key string, value *string, owner string)
 	if value == nil && !present || value != nil && present && *value == old {
 		return
 	}
-	change := Change{Key: key, New: value, Owner: owner, Predicted: s.predicted[owner]}
+	change := Change{Key: key, New: value, Owner: owner, Predicted: s.predicted[owner] || slices.Contains(c.sveltosKeeps, key)}
 	if present {
 		change.Old = new(old)
 	}

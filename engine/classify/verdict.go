@@ -50,9 +50,10 @@ func (v *Verdict) Unsure(cluster object.Ref, key string) bool {
 // Faulty reports whether the classifier failed, as a whole or on some cluster.
 func (v *Verdict) Faulty() bool { return v.Failed || finding.Reach(v.Findings, finding.Error) }
 
-// mightTake reports whether the classifier could be next in line for a key, were it not for a fault.
-func (v *Verdict) mightTake(cluster object.Ref, key string) bool {
-	return (v.Failed || v.doubts[cluster].failed) && v.Unsure(cluster, key) && (v.SetsKey(key) || v.Broken() && len(v.Sets) == 0)
+// mightTake reports whether the classifier could be next in line for a key, were it not for a
+// fault or, with orUnseen, for a cluster that it cannot look into.
+func (v *Verdict) mightTake(cluster object.Ref, key string, orUnseen bool) bool {
+	return (v.Failed || v.doubts[cluster].failed || orUnseen) && v.Unsure(cluster, key) && (v.SetsKey(key) || v.Broken() && len(v.Sets) == 0)
 }
 
 // Inputs returns the objects that reached a ManagementClusterClassifier's script.

@@ -22,6 +22,7 @@ func (v *visit) runJob(ctx context.Context, c *Check, probe managed.Probe) Resul
 	} else if probe.Job, err = JobIn(holder); err != nil {
 		return result(Error, "%v", err)
 	}
+	probe.FromSecret = holder != nil && holder.IsSecret()
 	ended, err := v.inside.Job(ctx, probe)
 	switch {
 	case errors.Is(err, managed.ErrJobsNotAllowed):

@@ -45,9 +45,11 @@ type Probe struct {
 	Queries []api.MetricQuery
 
 	// Job is nil where its manifest is not in the input, which a recorded result can do without.
-	Job     object.Fields
-	JobErr  error
-	Timeout time.Duration
+	Job    object.Fields
+	JobErr error
+	// FromSecret is set if the Job's values must not be shown.
+	FromSecret bool
+	Timeout    time.Duration
 }
 
 // Hash identifies what the probe asks, so that a recorded answer is not taken for another's.

@@ -63,9 +63,14 @@ func (s *Snapshots) Findings(sorted []*object.Object) []finding.Finding {
 
 // Visit implements Fleet.
 func (s *Snapshots) Visit(_ context.Context, clusters []*object.Object, look func(int, Cluster)) {
-	none := &snapshot{unusable: fmt.Errorf("%w: there is no ClusterSnapshot of it", ErrUnseen)}
+	none := unseen("there is no ClusterSnapshot of it")
 	parallel.Each(len(clusters), func(i int) { look(i, cmp.Or(s.byCluster[clusters[i].Ref], none)) })
 }
+
+// Unseen returns a cluster that cannot be looked into.
+func Unseen(why string) Cluster { return unseen(why) }
+
+func unseen(why string) *snapshot { return &snapshot{unusable: fmt.Errorf("%w: %s", ErrUnseen, why)} }
 
 type snapshot struct {
 	object   *object.Object
@@ -78,7 +83,7 @@ type snapshot struct {
 
 // problem finds what would make the snapshot read as an emptier cluster than it describes.
 func (s *snapshot) problem() (field, text string) {
-	lists := []string{"kinds", "objects", "probes"}
+	lists := []string{"kinds", "notServed", "objects", "probes"}
 	known := append([]string{"cluster", "kubernetesVersion"}, lists...)
 	for _, name := range slices.Sorted(maps.Keys(s.spec)) {
 		if !slices.Contains(known, name) {
@@ -111,6 +116,9 @@ func (s *snapshot) List(ctx context.Context, query object.Query) ([]*object.Obje
 	if s.unusable != nil {
 		return nil, s.unusable
 	}
+	if s.spec["notServed"] != nil && slices.ContainsFunc(s.spec.StringList("notServed"), func(entry string) bool { return strings.EqualFold(entry, KindEntry(query)) }) {
+		return nil, query.NotServed()
+	}
 	s.indexed.Do(s.index)
 	recorded := s.spec["kinds"] == nil || slices.ContainsFunc(s.spec.StringList("kinds"), func(entry string) bool {
 		slash := strings.LastIndex(entry, "/")
@@ -120,6 +128,11 @@ func (s *snapshot) List(ctx context.Context, query object.Query) ([]*object.Obje
 		return nil, fmt.Errorf("%w: its ClusterSnapshot did not record %s", ErrUnseen, query.Kind)
 	}
 	return s.objects.List(ctx, query)
+}
+
+// KindEntry returns a query's kind as a ClusterSnapshot lists it.
+func KindEntry(query object.Query) string {
+	return query.Kind.APIVersion(query.Version) + "/" + query.Kind.Name
 }
 
 func (s *snapshot) index() {

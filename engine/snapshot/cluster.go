@@ -20,9 +20,11 @@ import (
 // that are run on it.
 type Taking struct {
 	managed.Cluster
-	ref     object.Ref
-	version string
-	kinds   []string
+	ref              object.Ref
+	version          string
+	kinds, notServed []string
+	// asked are the queries as classifiers and checks put them.
+	asked   []object.Query
 	objects map[object.Ref]*object.Object
 	probes  []any
 }
@@ -37,13 +39,15 @@ func Take(ctx context.Context, ref object.Ref, inside managed.Cluster, queries [
 		unseen(err)
 		return nil, findings
 	}
-	t := &Taking{Cluster: inside, ref: ref, version: version, objects: map[object.Ref]*object.Object{}}
+	t := &Taking{Cluster: inside, ref: ref, version: version, asked: slices.Clone(queries), objects: map[object.Ref]*object.Object{}}
 	record := func(query object.Query, objects []*object.Object, err error) {
 		if err != nil && !errors.Is(err, object.ErrNotServed) {
 			unseen(err) // and the kind is left out of kinds, so that it is unknown and not empty
 			return
 		}
-		t.kinds = append(t.kinds, query.Kind.APIVersion(query.Version)+"/"+query.Kind.Name)
+		if t.kinds = append(t.kinds, managed.KindEntry(query)); err != nil && query.Kind != api.ClusterProperty {
+			t.notServed = append(t.notServed, managed.KindEntry(query))
+		}
 		for _, o := range objects {
 			t.objects[o.Ref] = o
 		}
@@ -101,17 +105,16 @@ func (t *Taking) Job(ctx context.Context, probe managed.Probe) (managed.JobResul
 func (t *Taking) Object(secrets bool) *object.Object {
 	objects := slices.Collect(maps.Values(t.objects))
 	object.Sort(objects)
-	contents, kinds := []any{}, []any{}
+	contents := []any{}
 	for _, o := range objects {
-		contents = append(contents, map[string]any(clean(o, secrets).Content))
-	}
-	slices.Sort(t.kinds)
-	for _, kind := range slices.Compact(t.kinds) {
-		kinds = append(kinds, kind)
+		contents = append(contents, map[string]any(clean(o, secrets && isAsked(o, t.asked)).Content))
 	}
 	spec := map[string]any{
 		"cluster":           map[string]any{"kind": t.ref.Kind.Name, "namespace": t.ref.Namespace, "name": t.ref.Name},
-		"kubernetesVersion": t.version, "kinds": kinds, "objects": contents,
+		"kubernetesVersion": t.version, "kinds": sortedList(t.kinds), "objects": contents,
+	}
+	if t.notServed != nil {
+		spec["notServed"] = sortedList(t.notServed)
 	}
 	if t.probes != nil {
 		spec["probes"] = t.probes
@@ -120,6 +123,20 @@ func (t *Taking) Object(secrets bool) *object.Object {
 		"apiVersion": api.APIVersion, "kind": api.ClusterSnapshot.Name, "spec": spec,
 		"metadata": map[string]any{"name": Name(t.ref), "annotations": map[string]any{api.LocalConfig: "true"}},
 	}, object.Origin{})
+}
+
+func isAsked(o *object.Object, queries []object.Query) bool {
+	return slices.ContainsFunc(queries, func(query object.Query) bool {
+		return query.Kind.Is(o.Kind) && len(query.Narrow([]*object.Object{o})) > 0
+	})
+}
+
+func sortedList(texts []string) []any {
+	list := []any{}
+	for _, text := range slices.Compact(slices.Sorted(slices.Values(texts))) {
+		list = append(list, text)
+	}
+	return list
 }
 
 // Name returns the name of a cluster's snapshot. It holds the namespace, which kustomize may

@@ -48,8 +48,7 @@ func (s *Server) newCache(ctx context.Context, changed chan<- struct{}) *Cache {
 // watchCRDs makes the cache follow kinds as they come and go. Without the right to watch CRDs,
 // it looks for absent kinds from time to time.
 func (c *Cache) watchCRDs() {
-	served := resource{kind: api.CRD, version: "v1", plural: "customresourcedefinitions"}
-	c.crds = c.startInformer(served, object.Query{Kind: api.CRD, MetadataOnly: true})
+	c.crds = c.startInformer(crds, object.Query{Kind: api.CRD, MetadataOnly: true})
 	select {
 	case <-c.crds.settled:
 	case <-c.ctx.Done():
@@ -74,6 +73,9 @@ func (c *Cache) notify(kind object.Kind) {
 		c.server.forgetDiscovery()
 		c.signal()
 		c.later(discoveryLag, c.server.forgetDiscovery)
+	case api.ManagementClassifier, api.Classifier, api.PropertyClassifier:
+		c.shake() // what it selects now may have been created just before, and not have arrived
+		c.signal()
 	default:
 		c.signal()
 	}
@@ -124,8 +126,7 @@ func (c *Cache) behind() bool {
 func (c *Cache) List(ctx context.Context, query object.Query) ([]*object.Object, error) {
 	served, err := c.server.resolve(ctx, query)
 	if crd, watched := c.crdOf(served, query.Kind); err == nil && crd != nil && crd.Terminating() {
-		// Deleting a CRD deletes its objects one by one, which must not read as labels to remove.
-		err = query.NotServed()
+		err = query.NotServed() // see crdIsTerminating
 	} else if err != nil && (!watched || !errors.Is(err, object.ErrNotServed) || c.shaky()) {
 		c.later(retryUnserved, c.server.forgetDiscovery)
 	}
@@ -133,16 +134,17 @@ func (c *Cache) List(ctx context.Context, query object.Query) ([]*object.Object,
 		return nil, err
 	}
 	query.Kind, query.Version = served.kind, served.version
-	i := c.informerFor(served, query)
+	i := c.informerFor(served, query, true)
 	if i == nil {
 		return c.server.fetch(ctx, query)
 	}
-	select {
-	case <-i.settled:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	objects, err := i.await(ctx)
+	if apierrors.IsForbidden(err) && i.query != query { // a Role may allow the narrower query
+		if i = c.informerFor(served, query, false); i == nil {
+			return c.server.fetch(ctx, query)
+		}
+		objects, err = i.await(ctx)
 	}
-	objects, err := i.current()
 	return query.Narrow(objects), err
 }
 
@@ -150,8 +152,8 @@ func (c *Cache) crdOf(served resource, kind object.Kind) (crd *object.Object, wa
 	if c.crds == nil {
 		return nil, false
 	}
-	crds, err := c.crds.current()
-	if found := (object.Query{Kind: api.CRD, Name: served.plural + "." + kind.Group}).Narrow(crds); len(found) > 0 {
+	all, err := c.crds.current()
+	if found := (object.Query{Kind: api.CRD, Name: served.plural + "." + kind.Group}).Narrow(all); len(found) > 0 {
 		crd = found[0]
 	}
 	return crd, err == nil
@@ -159,12 +161,12 @@ func (c *Cache) crdOf(served resource, kind object.Kind) (crd *object.Object, wa
 
 // informerFor returns the informer that answers a query, started if need be. One object by
 // name, such as a kubeconfig, is not worth a watch on its whole kind, and gets nil.
-func (c *Cache) informerFor(served resource, query object.Query) (found *informer) {
+func (c *Cache) informerFor(served resource, query object.Query, orWider bool) (found *informer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, used := range c.informers {
 		// A wider informer serves only if it is needed anyway, so that it is dropped once it is not.
-		if i.query == query || used && found == nil && i.query.Covers(query) {
+		if i.query == query || orWider && used && found == nil && i.query.Covers(query) {
 			found = i
 		}
 	}
@@ -189,13 +191,14 @@ func (c *Cache) sweep() {
 	}
 }
 
-// wrote stores the reply to a write, so that the next pass need not wait for its event.
+// wrote stores the reply to a write, so that the next pass need not wait for its event. A patched
+// cluster that an informer lacks was deleted since, and must not come back.
 func (c *Cache) wrote(o *object.Object, metadataOnly, deleted bool) {
 	c.mu.Lock()
 	informers := slices.Collect(maps.Keys(c.informers))
 	c.mu.Unlock()
 	for _, i := range informers {
-		if i.served.kind == o.Kind && i.query.MetadataOnly == metadataOnly && i.query.Namespace == "" {
+		if i.served.kind == o.Kind && i.query.MetadataOnly == metadataOnly && i.query.Namespace == "" && (!metadataOnly || i.holds(o.Ref)) {
 			i.put(o, deleted)
 		}
 	}

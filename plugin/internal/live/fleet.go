@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
@@ -22,8 +21,8 @@ import (
 
 // Reach says how managed clusters are reached.
 type Reach struct {
-	// Contexts are the user's own kubeconfig contexts, by a name of the cluster that each leads to.
-	Contexts map[string]*rest.Config
+	// Contexts are the user's own kubeconfig contexts, by the cluster that each leads to.
+	Contexts map[object.Ref]*rest.Config
 	// Timeout is how long a cluster may take to answer, and AtOnce how many are asked together.
 	Timeout time.Duration
 	AtOnce  int
@@ -33,6 +32,8 @@ type Reach struct {
 	Progress  Progress
 	// Completed, if set, keeps the Jobs that have completed, so that later fleets do not run them again.
 	Completed *sync.Map
+	// OnLeftover hears of a Job that could not be deleted, also in a run that ends with no report.
+	OnLeftover func(error)
 }
 
 // Fleet is a managed.Fleet of live clusters. It keeps each answer, so a new look takes a new Fleet.
@@ -91,10 +92,8 @@ func (f *Fleet) Open(ctx context.Context, cluster *object.Object) *Managed {
 func noLongerAnAnswer(err error) error { return errors.New(err.Error()) }
 
 func (f *Fleet) serverOf(ctx context.Context, cluster *object.Object) (*Server, error) {
-	for name, config := range f.Contexts {
-		if engine.Names(name, cluster.Ref) {
-			return NewServer(config)
-		}
+	if config := f.Contexts[cluster.Ref]; config != nil {
+		return NewServer(config)
 	}
 	if cluster.Stored() == nil {
 		return nil, errors.New("it is only in the files")

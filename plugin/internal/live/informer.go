@@ -161,6 +161,23 @@ func (i *informer) find(ref object.Ref) (int, bool) {
 	return slices.BinarySearchFunc(i.objects, ref, func(o *object.Object, ref object.Ref) int { return o.Compare(ref) })
 }
 
+func (i *informer) holds(ref object.Ref) bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	_, known := i.find(ref)
+	return known
+}
+
+// await is current, once the first list has come or failed.
+func (i *informer) await(ctx context.Context) ([]*object.Object, error) {
+	select {
+	case <-i.settled:
+		return i.current()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // current returns the objects, or why they cannot be had.
 func (i *informer) current() ([]*object.Object, error) {
 	i.mu.Lock()

@@ -48,7 +48,11 @@ func (m *Managed) Job(ctx context.Context, probe managed.Probe) (result managed.
 	creating, cancel := briefly()
 	defer cancel()
 	created, err := server.send(creating, http.MethodPost, jobs.path(namespace, ""), job, writeOptions{})
-	if _, answered := errors.AsType[*apierrors.StatusError](err); answered && !apierrors.IsTimeout(err) {
+	refusal, answered := errors.AsType[*apierrors.StatusError](err)
+	if answered && probe.FromSecret {
+		err = withoutValues(refusal)
+	}
+	if answered && refusal.Status().Code < http.StatusInternalServerError {
 		return result, fmt.Errorf("cannot create the Job: %w", err)
 	}
 	defer func() {
@@ -59,15 +63,27 @@ func (m *Managed) Job(ctx context.Context, probe managed.Probe) (result managed.
 		}
 		if failure := server.remove(deleting, jobs.path(namespace, name), created, "uid"); failure != nil && created != nil {
 			result, err = managed.JobResult{}, fmt.Errorf("the Job %s/%s was not deleted: %w", namespace, name, failure)
+			m.fleet.OnLeftover(fmt.Errorf("%s: %w", m.ref, err))
+		} else if result.Complete {
+			m.fleet.Completed.Store(key, true)
 		}
 	}()
 	if err != nil {
 		return result, fmt.Errorf("cannot create the Job: %w", err)
 	}
-	if result, err = awaitJob(ctx, server, jobs.path(namespace, name), probe.Timeout); result.Complete {
-		m.fleet.Completed.Store(key, true)
+	return awaitJob(ctx, server, jobs.path(namespace, name), probe.Timeout)
+}
+
+// withoutValues keeps a refusal's reason and fields, and drops its text, which may quote the Job.
+func withoutValues(refusal *apierrors.StatusError) error {
+	status := refusal.Status()
+	words := []string{cmp.Or(string(status.Reason), http.StatusText(int(status.Code)))}
+	if status.Details != nil {
+		for _, cause := range status.Details.Causes {
+			words = append(words, cause.Field)
+		}
 	}
-	return result, err
+	return fmt.Errorf("%s (the server's message is withheld, since the Job comes from a Secret)", strings.Join(words, " "))
 }
 
 func ownJob(probe managed.Probe) object.Fields {

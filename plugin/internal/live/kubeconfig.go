@@ -22,6 +22,9 @@ func kubeconfigOf(ctx context.Context, management object.Lister, cluster object.
 		// Only what the server holds may say which Secret to open. A file could name any.
 		object.Prefetch(ctx, management, object.Queries(api.SveltosCluster))
 		stored, err := object.Get(ctx, management, cluster)
+		if reader, isSaved := management.(*Reader); isSaved && stored == nil { // it may be newer than the list
+			stored, err = object.Get(ctx, fetcher{reader.server}, cluster)
+		}
 		if err != nil || stored == nil {
 			return nil, cmp.Or(err, errors.New("the management cluster does not have it"))
 		}

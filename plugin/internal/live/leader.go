@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -27,8 +28,15 @@ func (s *Server) Lead(ctx context.Context, namespace string, work func(context.C
 		return err
 	}
 	// The elector would retry a refusal for ever, and in silence.
-	if _, err := client.Leases(namespace).Get(ctx, LeaseName, metav1.GetOptions{}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("cannot read the Lease for --leader-elect: %w", err)
+	leases, dryRun := client.Leases(namespace), []string{metav1.DryRunAll}
+	lease, err := leases.Get(ctx, LeaseName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: LeaseName}}, metav1.CreateOptions{DryRun: dryRun})
+	} else if err == nil {
+		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{DryRun: dryRun})
+	}
+	if err != nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("cannot use the Lease for --leader-elect: %w", err)
 	}
 	host, _ := os.Hostname()
 	elected := make(chan context.Context, 1)

@@ -5,13 +5,9 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 )
 
@@ -44,75 +40,4 @@ func (s *Server) EditProperty(ctx context.Context, edit property.Edit, read []*o
 		_, err = s.send(ctx, http.MethodPatch, served.path("", edit.Name), patch, writeOptions{})
 		return served.explain("patch", query, err)
 	}
-}
-
-// WatchProperties calls onChange with the fleet's properties, at first and whenever they may have changed.
-func WatchProperties(ctx context.Context, server *Server, reach Reach, e *engine.Engine, onChange func(*engine.Properties)) error {
-	changed := make(chan struct{}, 1)
-	management := server.newCache(ctx, changed)
-	management.watchCRDs()
-	fleet := &watchedFleet{reach: reach, management: management, changed: changed, clusters: map[clusterKey]*watchedCluster{}}
-	for first := true; ; first = false {
-		properties, err := e.Properties(ctx, engine.Input{Fleet: management, Managed: fleet})
-		switch {
-		case ctx.Err() != nil:
-			return nil //nolint:nilerr // being stopped is how a watch ends
-		case err != nil && first:
-			return err
-		case err == nil:
-			onChange(properties)
-		}
-		e.Scope.MayBeAbsent = true
-		var retry <-chan time.Time
-		if err != nil || len(properties.Unseen) > 0 {
-			retry = time.After(retryUnserved)
-		}
-		select {
-		case <-changed:
-		case <-retry:
-		case <-ctx.Done():
-			return nil
-		}
-	}
-}
-
-// watchedFleet is a managed.Fleet that keeps a watch open on each cluster.
-type watchedFleet struct {
-	reach      Reach
-	management object.Lister
-	changed    chan<- struct{}
-	clusters   map[clusterKey]*watchedCluster
-}
-
-type watchedCluster struct {
-	*Managed
-	stop   context.CancelFunc
-	opened time.Time
-}
-
-func (f *watchedFleet) Visit(ctx context.Context, clusters []*object.Object, look func(int, managed.Cluster)) {
-	old, open := f.clusters, make([]*watchedCluster, len(clusters))
-	f.clusters = map[clusterKey]*watchedCluster{}
-	for i, cluster := range clusters {
-		key := clusterKey{cluster.Ref, cluster.Content.String("metadata", "uid")}
-		// A cluster that cannot be reached gets its kubeconfig read again, which may have been renewed.
-		if open[i] = old[key]; open[i] == nil || open[i].failed() && time.Since(open[i].opened) >= retryUnserved {
-			watching, stop := context.WithCancel(ctx)
-			fleet := f.reach.NewFleet(f.management)
-			fleet.watch = func(s *Server) object.Lister { return s.newCache(watching, f.changed) }
-			open[i] = &watchedCluster{fleet.Open(watching, cluster), stop, time.Now()}
-		} else {
-			delete(old, key)
-		}
-		f.clusters[key] = open[i]
-	}
-	for _, gone := range old {
-		gone.stop()
-	}
-	parallel.Limited(f.reach.AtOnce, len(open), func(i int) { look(i, open[i]) })
-}
-
-func (c *watchedCluster) failed() bool {
-	cache, isWatched := c.lister.(*Cache)
-	return !isWatched || c.unreachable.Load() != nil || cache.behind()
 }

@@ -55,7 +55,13 @@ func (r *Reader) answerTo(ctx context.Context, query object.Query, serves func(k
 	if known := r.named[query]; known != nil {
 		return known
 	}
-	fresh := &answer{query, sync.OnceValues(func() ([]*object.Object, error) { return r.server.fetch(ctx, query) })}
+	fresh := &answer{query, sync.OnceValues(func() ([]*object.Object, error) {
+		objects, err := r.server.fetch(ctx, query)
+		if err == nil && query.Name == "" && !r.server.guesses && r.server.crdIsTerminating(ctx, query) {
+			return nil, query.NotServed()
+		}
+		return objects, err
+	})}
 	if query.Name != "" {
 		r.named[query] = fresh
 	} else {

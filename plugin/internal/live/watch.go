@@ -114,11 +114,15 @@ func (r *watchRun) pass(ctx context.Context) (complete bool, err error) {
 	r.cache.sweep()
 	r.engine.Scope.MayBeAbsent = true // a named cluster may be deleted and come back
 	var applied *Applied
-	if writes := pendingWrites(classified); slices.ContainsFunc(writes, r.isDoubtfulRemoval) {
+	if writes := pendingWrites(classified); r.needsFreshRead(ctx, classified.Result, writes) {
 		r.Server.forgetDiscovery()
 		applied, err = r.writer.Apply(ctx, func() (*engine.Classification, error) {
 			reader := r.Server.NewReader()
-			return r.classify(ctx, r.engine, reader, r.Reach.NewFleet(reader))
+			fresh := r.Reach.NewFleet(r.Server.NewReader()) // with a Reader of its own, since it outlives the pass
+			r.mu.Lock()
+			r.fleet = fresh
+			r.mu.Unlock()
+			return r.classify(ctx, r.engine, reader, fresh)
 		})
 		if err != nil {
 			return false, err
@@ -141,19 +145,6 @@ func (r *watchRun) pass(ctx context.Context) (complete bool, err error) {
 	}
 	r.queued <- applied
 	return !applied.retry, nil
-}
-
-// isDoubtfulRemoval reports whether a write removes a label on the word of informers that may be
-// behind: after trouble, or where this run never saw the owner want it. Such a pass is done
-// again from a fresh read.
-func (r *watchRun) isDoubtfulRemoval(write *labelWrite) bool {
-	return r.last != nil && slices.ContainsFunc(write.cluster.LabelChanges, func(change classify.Change) bool {
-		if change.Predicted || write.cluster.Classified.Record[change.Key].Owner != "" {
-			return false
-		}
-		before := r.last.Cluster(write.stored.Ref)
-		return before == nil || before.Record[change.Key].Owner != change.Owner || r.cache.shaky()
-	})
 }
 
 // writeReports runs beside the passes, so that a report never delays a label.

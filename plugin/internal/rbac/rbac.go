@@ -63,7 +63,7 @@ func For(classifiers []*classify.Classifier, use Use, name string, plural func(o
 	}
 	if use.Apply {
 		grant("patch", "", api.ClusterKinds...)
-		grant("list watch", "", api.CRD) // to tell a deleted CRD from deleted objects
+		grant("get list watch", "", api.CRD) // to tell a deleted CRD from deleted objects
 	}
 	if use.Apply && use.Reports {
 		grant("create delete", "", api.ManagementReport)

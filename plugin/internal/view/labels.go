@@ -15,10 +15,13 @@ import (
 func Labels(outcome string) func(*engine.Report) Page {
 	return func(report *engine.Report) Page {
 		table := Section{Header: []string{"CLUSTER", "CHANGES", "OTHER LABELS"}}
-		changes, removals, changed := 0, 0, 0
+		changes, removals, changed, predicted := 0, 0, 0, 0
 		for _, cluster := range report.Clusters {
 			tone, others := Plain, maps.Clone(cluster.Labels)
 			for _, change := range cluster.LabelChanges {
+				if change.Predicted {
+					predicted++
+				}
 				if delete(others, change.Key); change.New == nil {
 					tone, removals = Bad, removals+1
 				}
@@ -32,6 +35,9 @@ func Labels(outcome string) func(*engine.Report) Page {
 		if changes > 0 {
 			summary = fmt.Sprintf("%s %s on %d of %s, with %s.", finding.Plural(changes, "label change"), outcome, changed,
 				finding.Plural(len(report.Clusters), "cluster"), finding.Plural(removals, "removal"))
+		}
+		if predicted > 0 {
+			summary += fmt.Sprintf(" Sveltos' controller makes %d of them.", predicted)
 		}
 		return Page{[]Section{table}, summary}
 	}
