@@ -94,6 +94,7 @@ func (j *planJob) plan(e *engine.Engine, _ []string) error {
 		return err
 	}
 	var earlier *input.State
+	j.paths.Like = later.Files
 	if hasBase {
 		earlier, err = input.AtCommit(j.cmd.Context(), j.base, j.paths)
 	} else if len(j.from) > 0 {

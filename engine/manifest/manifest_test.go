@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -180,5 +181,19 @@ func TestAFileIsWrittenBackInItsEncoding(t *testing.T) {
 		if want := encode(head + "metadata:\n  name: a # é\n  labels:\n    a: b\n"); err != nil || string(replacements[0].Data) != want {
 			t.Errorf("%q: got %q (%v)", mark, replacements[0].Data, err)
 		}
+	}
+}
+
+func TestTextThatWasParsedBeforeKeepsItsOwnPlace(t *testing.T) {
+	const shared = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
+	first, second := &File{Name: "first", Data: []byte(shared)}, &File{Name: "second", Data: []byte("# one\n# two\n" + shared)}
+	Parse(first)
+	Reader{Like: []*File{first}}.Parse(second)
+	a, b := first.Objects()[0], second.Objects()[0]
+	if reflect.ValueOf(a.Content).Pointer() != reflect.ValueOf(b.Content).Pointer() {
+		t.Error("the text was parsed again")
+	}
+	if got := fmt.Sprint(a.Origin.File, a.Origin.Line("kind", 0), b.Origin.File, b.Origin.Line("kind", 0)); got != "first3second5" {
+		t.Errorf("the places are %s", got)
 	}
 }

@@ -17,15 +17,25 @@ import (
 )
 
 // Parse parses the files' Data. Faults are kept in each File; see Errors and Collect.
-func Parse(files ...*File) {
-	parallel.Each(len(files), func(i int) { files[i].split(files[i].Text()) })
-	var parts []*part
+func Parse(files ...*File) { parse(files, nil) }
+
+func partsOf(files []*File) (parts []*part) {
 	for _, file := range files {
 		for _, doc := range file.documents {
 			parts = append(parts, doc.parts...)
 		}
 	}
-	parallel.Each(len(parts), func(i int) { parts[i].parse() })
+	return parts
+}
+
+func parse(files []*File, known twins) {
+	parallel.Each(len(files), func(i int) { files[i].split(files[i].Text()) })
+	parts := partsOf(files)
+	parallel.Each(len(parts), func(i int) {
+		if !known.fill(parts[i]) {
+			parts[i].parse()
+		}
+	})
 	for _, file := range files {
 		for _, doc := range file.documents {
 			file.retryWhole(doc)

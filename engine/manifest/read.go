@@ -28,6 +28,8 @@ type Reader struct {
 	Dir, Prefix string
 	// InCluster marks all objects as what a cluster holds.
 	InCluster bool
+	// Like are files that were read before. Text that they hold too is not parsed again.
+	Like []*File
 }
 
 // Read reads and parses the files at paths, and the manifests in folders below them. It fails
@@ -49,9 +51,12 @@ func (r Reader) Read(paths ...string) ([]*File, error) {
 	if err := errors.Join(failures...); err != nil {
 		return nil, err
 	}
-	Parse(w.files...)
+	r.Parse(w.files...)
 	return w.files, nil
 }
+
+// Parse parses files that were not read from disk.
+func (r Reader) Parse(files ...*File) { parse(files, twinsIn(r.Like)) }
 
 type walker struct {
 	Reader

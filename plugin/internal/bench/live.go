@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,12 +50,25 @@ func (b *bench) withFleet(size int, work func(*liveFleet) error) error {
 		f.kubeconfig, err = b.write("kubeconfig", string(testenv.Kubeconfig(server.Config)))
 	}
 	if err == nil {
-		err = cmp.Or(server.Install(b.ctx, crds...), f.put(slices.Concat(fleet.Data, fleet.Policy)...))
+		err = cmp.Or(server.Install(b.ctx, crds...), f.put(slices.Concat(ready(fleet.Data), fleet.Policy)...))
 	}
 	if err != nil {
 		return err
 	}
 	return work(f)
+}
+
+// ready gives clusters the status without which no profile matches them.
+func ready(documents []string) []string {
+	documents = slices.Clone(documents)
+	for i, text := range documents {
+		if strings.Contains(text, "\nkind: SveltosCluster\n") {
+			documents[i] += "\nstatus: {ready: true}\n"
+		} else if strings.Contains(text, "\nkind: Cluster\n") {
+			documents[i] += "\nstatus: {controlPlaneReady: true}\n"
+		}
+	}
+	return documents
 }
 
 func (f *liveFleet) put(documents ...string) error {

@@ -18,7 +18,7 @@ func build(reader manifest.Reader, folder string) (*manifest.File, error) {
 		return nil, fmt.Errorf("kustomization %s: %s", reader.Name(folder), reader.Rename(err.Error()))
 	}
 	file := &manifest.File{Name: reader.Name(folder) + " (as built)", Data: text}
-	manifest.Parse(file)
+	reader.Parse(file)
 	parsed := map[string]func() []*object.Object{}
 	for _, o := range file.Objects() {
 		source, known := sources[o.Ref]
