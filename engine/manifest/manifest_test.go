@@ -197,3 +197,14 @@ func TestTextThatWasParsedBeforeKeepsItsOwnPlace(t *testing.T) {
 		t.Errorf("the places are %s", got)
 	}
 }
+
+func TestFaultsThatAnEditorHidesAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"metadata:\n\tname: a\n": "not tabs", "apiVersion:\u00a0v1\nkind: X\n": "no-break space", "```yaml\nkind: X\n```\n": "code fence",
+	} {
+		file := &File{Name: "f", Data: []byte(text)}
+		if Parse(file); !strings.Contains(fmt.Sprint(file.Errors()), want) {
+			t.Errorf("%q gives %v", text, file.Errors())
+		}
+	}
+}

@@ -1,14 +1,10 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -208,30 +204,4 @@ func (f *File) origin(content object.Fields, origin object.Origin) object.Origin
 		origin.Index, _ = strconv.Atoi(cmp.Or(notes.String("internal.config.kubernetes.io/index"), notes.String("config.kubernetes.io/index")))
 	}
 	return origin
-}
-
-// maxSearchBytes is the largest text in which the exact line of a syntax error is searched for.
-const maxSearchBytes = 256 << 10
-
-// syntaxError finds the line of a parser's error. The parser names none, or the start of the
-// enclosing block, so this looks for the fewest lines that fail in the same way.
-func syntaxError(text []byte, err error) *nodeError {
-	if lines := slices.Collect(bytes.Lines(text)); !utf8.Valid(text) {
-		return &nodeError{1 + slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) }), "not valid UTF-8; save the file in that encoding"}
-	}
-	match := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(match[1])
-	if len(text) <= maxSearchBytes {
-		// A blank first line makes the parser always name the enclosing block.
-		lines := slices.Collect(bytes.Lines(append([]byte("\n"), text...)))
-		failure := func(count int) string {
-			if _, err := parseYAML(bytes.Join(lines[:count], nil)); err != nil {
-				return err.Error()
-			}
-			return ""
-		}
-		whole := failure(len(lines))
-		line = sort.Search(len(lines), func(i int) bool { return failure(i+1) == whole })
-	}
-	return &nodeError{max(line, 1), "not valid YAML: " + match[2]}
 }
