@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
@@ -19,9 +18,10 @@ func (p *planner) offStage(ctx context.Context, clusters []Cluster, partial bool
 	report := func(subject *object.Object, format string, args ...any) {
 		findings = append(findings, finding.UnknownOutcome.New(format, args...).At(subject, "").Hinting(FleetHint))
 	}
-	onStage, unplaced := p.stage(clusters, partial)
+	placed := p.place(clusters, partial)
+	onStage := placed.onStage
 	for _, old := range p.before.Graph.Profiles {
-		why := unplaced[old.Ref]
+		why := placed.unplaced[old.Ref]
 		if why == "" && (!partial || onStage[old.Ref]) {
 			continue
 		}
@@ -56,75 +56,6 @@ func (p *planner) offStage(ctx context.Context, clusters []Cluster, partial bool
 		}
 	}
 	return findings
-}
-
-// stage returns what the earlier state puts on known clusters, and why a profile may be on one
-// although the rollouts do not show it.
-func (p *planner) stage(clusters []Cluster, partial bool) (onStage map[object.Ref]bool, unplaced map[object.Ref]string) {
-	onStage, unplaced = map[object.Ref]bool{}, map[object.Ref]string{}
-	graph := p.before.Graph
-	var doubt func(ref object.Ref, why string)
-	doubtPrerequisites := func(of object.Ref, names []string, sibling func(string) object.Ref) {
-		for _, name := range names {
-			doubt(sibling(name), "it is a prerequisite of "+of.String())
-		}
-	}
-	doubt = func(ref object.Ref, why string) {
-		if profile := graph.Profile(ref); profile != nil && unplaced[ref] == "" {
-			unplaced[ref] = why
-			doubtPrerequisites(ref, profile.Spec.DependsOn, profile.Sibling)
-		}
-	}
-	seen, variableKeys := map[[2]*rollout.Rollout]bool{}, map[string]bool{}
-	for _, c := range clusters {
-		if c.Before == nil {
-			continue
-		}
-		before := p.before.sideOf(c.Before)
-		stored := before.rollout
-		if !partial && len(c.Before.Changes) > 0 && !p.before.AsRead {
-			stored = graph.For(rollout.NewTarget(c.Before.Object, c.Before.Labels()))
-		}
-		if pair := [2]*rollout.Rollout{before.rollout, stored}; !seen[pair] {
-			seen[pair] = true
-			for _, entry := range before.rollout.Entries {
-				onStage[entry.Ref] = true
-			}
-			for _, entry := range stored.Entries {
-				if before.rollout.Entry(entry.Ref) == nil {
-					doubt(entry.Ref, "it selects by labels that the fleet has and the earlier files do not give")
-				}
-			}
-		}
-		for key, value := range before.Target.Labels {
-			if api.HasVariable(value) {
-				variableKeys[key] = true
-			}
-		}
-		for _, pair := range p.opaque {
-			if o := pair.before; o != nil && !onStage[o.Ref] && o.mayReach(before) {
-				onStage[o.Ref] = true
-			}
-		}
-	}
-	for _, pair := range p.opaque {
-		if o := pair.before; o != nil && onStage[o.Ref] && o.picked == nil && o.subject.Spec != nil {
-			doubtPrerequisites(o.Ref, o.subject.Spec.DependsOn, func(name string) object.Ref {
-				if profile := graph.Profile(o.Ref); profile != nil {
-					return profile.Sibling(name)
-				}
-				return object.Ref{Kind: api.ClusterProfile, Name: name}
-			})
-		}
-	}
-	for _, profile := range graph.Profiles {
-		if api.HasVariable(fmt.Sprint(profile.Namespace, profile.Spec.ClusterRefs, profile.Spec.SetRefs, profile.Spec.DependsOn)) {
-			doubt(profile.Ref, "it has a ${…} that Flux fills in")
-		} else if slices.ContainsFunc(profile.Terms, func(term api.Term) bool { return variableKeys[term.Key] }) {
-			doubt(profile.Ref, "it selects by a label with a ${…} that Flux fills in")
-		}
-	}
-	return onStage, unplaced
 }
 
 const selectsOthers = "selects other clusters"
