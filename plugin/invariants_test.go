@@ -208,7 +208,7 @@ func TestAPlanAccountsForEveryProfile(t *testing.T) {
 func TestApplyAndWatchAgreeWithOfflineAfterAnyEdits(t *testing.T) {
 	for seed, mode := range []string{"--apply", "--watch"} {
 		t.Run(mode, func(t *testing.T) {
-			c, random := management(t), rand.New(rand.NewPCG(uint64(seed), 1))
+			c, random := management(t), rand.New(rand.NewPCG(uint64(seed), 1)) //nolint:gosec // a small count
 			c.put(sveltosCluster("a"), sveltosCluster("b"), sveltosCluster("c"), classifier("idle", "none"))
 			settle := func() { c.run(0, "classify", "--apply", "--reports=false") }
 			if mode == "--watch" {

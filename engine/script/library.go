@@ -152,5 +152,5 @@ func (b *sandbox) mathRandomSeed(state *lua.LState) int {
 }
 
 func (b *sandbox) seed(seed uint64) {
-	b.random = rand.New(rand.NewPCG(seed, seed)) //nolint:gosec // Lua's math.random is not for secrets
+	b.random = rand.New(rand.NewPCG(seed, seed))
 }

@@ -27,6 +27,8 @@ type watcher struct {
 	*liveFleet
 	cmd    *exec.Cmd
 	events watch.Interface
+	// collections is how many of its garbage collections have been looked at.
+	collections int
 }
 
 func (f *liveFleet) withWatcher(work func(*watcher) error) error {
@@ -36,7 +38,7 @@ func (f *liveFleet) withWatcher(work func(*watcher) error) error {
 	if err != nil {
 		return err
 	}
-	w.cmd.Stderr = log
+	w.cmd.Stderr, w.cmd.Env = log, append(os.Environ(), "GODEBUG=gctrace=1")
 	if err := cmp.Or(w.cmd.Start(), log.Close()); err != nil {
 		return err
 	}
@@ -108,6 +110,20 @@ func (w *watcher) memory(figure string) string {
 	return strconv.Itoa(kibibytes>>10) + " MiB"
 }
 
+// leastHeap returns the least that a garbage collection has left since the last call. A leak raises it.
+func (w *watcher) leastHeap() string {
+	log, _ := os.ReadFile(filepath.Join(w.dir, "watch.log"))
+	var left []int
+	for _, match := range regexp.MustCompile(`->(\d+) MB, \d+ MB goal`).FindAllSubmatch(log, -1)[w.collections:] {
+		mebibytes, _ := strconv.Atoi(string(match[1]))
+		left = append(left, mebibytes)
+	}
+	if w.collections += len(left); left == nil {
+		return "no collection"
+	}
+	return strconv.Itoa(slices.Min(left)) + " MiB"
+}
+
 func (w *watcher) untilIdle() {
 	for last := -1; w.cpu() != last; time.Sleep(600 * time.Millisecond) {
 		last = w.cpu()
@@ -145,20 +161,21 @@ func (f *liveFleet) measureWatch(floor time.Duration) error {
 // soak makes 10,000 changes under a watch of the largest size, and prints its memory on the way.
 func (b *bench) soak() error {
 	size := slices.Max(b.sizes)
-	heading(fmt.Sprintf("--watch at %d clusters", size), "changes", "resident memory")
+	heading(fmt.Sprintf("--watch at %d clusters", size), "changes", "least live heap since the row before", "resident memory")
 	return b.withFleet(size, func(f *liveFleet) error {
 		if _, err := f.once(f.command("classify", "--apply")); err != nil {
 			return err
 		}
 		return f.withWatcher(func(w *watcher) error {
 			w.events.Stop()
+			w.leastHeap() // the start does not count
 			for change := 1; change <= 10_000; change++ {
 				if err := w.restage(change%size, []string{"live", "trial", "test", "none"}[(change+change/size)%4]); err != nil {
 					return err
 				}
 				if change%2000 == 0 {
 					w.untilIdle()
-					row(strconv.Itoa(change), w.memory("VmRSS"))
+					row(strconv.Itoa(change), w.leastHeap(), w.memory("VmRSS"))
 				}
 			}
 			return nil

@@ -40,7 +40,7 @@ func Cluster(index int) (kind, namespace, name string) {
 
 // New generates a fleet. The same options give the same fleet.
 func New(options Options) Fleet {
-	random := rand.New(rand.NewPCG(options.Seed, 0)) //nolint:gosec // test data
+	random := rand.New(rand.NewPCG(options.Seed, 0))
 	fleet := Fleet{Policy: policy(options), Labels: map[string]map[string]string{}}
 	for index := range options.Clusters {
 		_, namespace, name := Cluster(index)
