@@ -4,7 +4,7 @@ kind: Plugin
 metadata:
   name: sveltos
 spec:
-  version: v0.0.0-g914caac
+  version: v0.0.0-g7ee178b
   shortDescription: See what Project Sveltos will do to a fleet
   description: |
     Works out cluster labels, profiles, prerequisites and health checks, from
@@ -16,31 +16,31 @@ spec:
   platforms:
   - selector:
       matchLabels: {os: darwin, arch: amd64}
-    uri: kubectl-sveltos_v0.0.0-g914caac_darwin_amd64.tar.gz
-    sha256: "54d66dca64d203cd085a85d97f3a6f4b3e07a56af8a4ec6c8c1e93da440c5bb8"
+    uri: kubectl-sveltos_v0.0.0-g7ee178b_darwin_amd64.tar.gz
+    sha256: "f4b5d45837b3735cb0d4dedb56279e52116f8d853960cee35098dc261628ec1a"
     bin: kubectl-sveltos
   - selector:
       matchLabels: {os: darwin, arch: arm64}
-    uri: kubectl-sveltos_v0.0.0-g914caac_darwin_arm64.tar.gz
-    sha256: "3d5df472bcd64151874530ef89ca4ffe9149a69fc55504a4b39fae90b3f7aec8"
+    uri: kubectl-sveltos_v0.0.0-g7ee178b_darwin_arm64.tar.gz
+    sha256: "a9d068ce5ae3ff58fbedc4070c1de6633277aa5eb2baafdc4fe02e63ba016658"
     bin: kubectl-sveltos
   - selector:
       matchLabels: {os: linux, arch: amd64}
-    uri: kubectl-sveltos_v0.0.0-g914caac_linux_amd64.tar.gz
-    sha256: "11bea71bfc15cd54c66c8f228b0e89aad35d0122b28f9f1d8de0f2513f27d703"
+    uri: kubectl-sveltos_v0.0.0-g7ee178b_linux_amd64.tar.gz
+    sha256: "b4448e66fa68b17ac87e30aa3ae6650e9320046acdba2ca368534cea96f11eef"
     bin: kubectl-sveltos
   - selector:
       matchLabels: {os: linux, arch: arm64}
-    uri: kubectl-sveltos_v0.0.0-g914caac_linux_arm64.tar.gz
-    sha256: "63b67b2570c2c6c929c090700f129e5340fd77bc387a878ddb33c239bdf80f12"
+    uri: kubectl-sveltos_v0.0.0-g7ee178b_linux_arm64.tar.gz
+    sha256: "873ab080d02d5ebd3727a25584ab54fe85c1fc9f3ec5b0acbaa5abd10fd8689b"
     bin: kubectl-sveltos
   - selector:
       matchLabels: {os: windows, arch: amd64}
-    uri: kubectl-sveltos_v0.0.0-g914caac_windows_amd64.zip
-    sha256: "2705dc23ece10dbf4735d77bffe9a669c8e6ac4a36c41a37092545beef80dee8"
+    uri: kubectl-sveltos_v0.0.0-g7ee178b_windows_amd64.zip
+    sha256: "f0762a2a4898812f37c10393709db2626bf0edab3e044175a1e5fbf53d850434"
     bin: kubectl-sveltos.exe
   - selector:
       matchLabels: {os: windows, arch: arm64}
-    uri: kubectl-sveltos_v0.0.0-g914caac_windows_arm64.zip
-    sha256: "0498603379854230f41c4ba80b111df2b3d5521c5e72edc1cef5e12f4ea16069"
+    uri: kubectl-sveltos_v0.0.0-g7ee178b_windows_arm64.zip
+    sha256: "f646ef3d456d95d85cce9d5479c401a39ebf46fd4b2bff6106b14e39ed5ed541"
     bin: kubectl-sveltos.exe
