@@ -57,6 +57,9 @@ func Compare(before, after *Content) *Difference {
 			c.Updated = append(c.Updated, item.Name+" is added")
 		}
 	}
+	if slices.ContainsFunc(after.deletions, func(patch string) bool { return !slices.Contains(before.deletions, patch) }) {
+		c.Unknown = append(c.Unknown, "a patch with `$patch: delete` is new or changes, and may take a resource away")
+	}
 	settings := slices.AppendSeq(slices.Collect(maps.Keys(before.Settings)), maps.Keys(after.Settings))
 	slices.Sort(settings)
 	for _, name := range slices.Compact(settings) {

@@ -19,6 +19,9 @@ type Content struct {
 	Missing []Missing
 	// PerCluster is set if the content may be another on another cluster.
 	PerCluster bool
+
+	// deletions are digests of the patches that delete something.
+	deletions []string
 }
 
 // Digest covers all that decides what the content deploys.

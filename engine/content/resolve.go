@@ -3,6 +3,7 @@ package content
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
@@ -34,8 +35,19 @@ func (r *resolution) resolve(ctx context.Context) *Content {
 			r.content.Settings[field] = essence + r.reads(clusterReads(fmt.Sprint(value)))
 		}
 	}
+	for _, patch := range r.Stored.Maps("patches") {
+		r.noteDeletion(patch.String("patch"), patch["target"])
+	}
 	for i, reference := range r.Spec.PatchesFrom {
-		r.content.Settings["patchesFrom"] += r.values(ctx, fmt.Sprintf("spec.patchesFrom[%d]", i), reference)
+		field := fmt.Sprintf("spec.patchesFrom[%d]", i)
+		r.content.Settings["patchesFrom"] += r.values(ctx, field, reference)
+		if ref, err := r.ref(reference); err == nil {
+			if holder, _ := r.get(ctx, field, ref, true); holder != nil {
+				for _, patch := range holder.Data() {
+					r.noteDeletion(patch, nil)
+				}
+			}
+		}
 	}
 	for i, entry := range r.Spec.TemplateResourceRefs {
 		entry.Resource.Optional = entry.Optional
@@ -56,6 +68,14 @@ func (r *resolution) resolve(ctx context.Context) *Content {
 		}
 	}
 	return &r.content
+}
+
+var deletingPatch = regexp.MustCompile(`\$patch\W+delete`)
+
+func (r *resolution) noteDeletion(patch string, target any) {
+	if deletingPatch.MatchString(patch) {
+		r.content.deletions = append(r.content.deletions, object.Digest(patch, target))
+	}
 }
 
 // reads returns a digest of the cluster's fields at paths.
