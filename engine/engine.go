@@ -149,3 +149,8 @@ func (s *state) rolloutFindings(clusters []*classify.Cluster) (findings []findin
 func (s *state) findings() []finding.Finding {
 	return slices.Concat(s.input.Findings, s.labels.Findings, s.snapshots.Findings(objectsOf(s.labels.Clusters)))
 }
+
+// chainFindings returns what is wrong with the labels, the profiles, and their rollouts on the clusters.
+func (s *state) chainFindings(clusters []*classify.Cluster) []finding.Finding {
+	return slices.Concat(s.findings(), s.graph.Problems(), s.rolloutFindings(clusters))
+}

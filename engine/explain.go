@@ -23,7 +23,7 @@ func (e *Engine) Explain(ctx context.Context, input Input, question Question) (*
 		return nil, err
 	}
 	shown := []*classify.Cluster{cluster}
-	report := e.report(s.labels.Clusters, shown, slices.Concat(s.findings(), s.graph.Problems(), s.rolloutFindings(shown)))
+	report := e.report(s.labels.Clusters, shown, s.chainFindings(shown))
 	s.listProfiles(report)
 	explainer := &explain.Explainer{Management: s.Management, Labels: s.labels, Graph: s.graph, Cluster: cluster}
 	for _, key := range question.Labels {

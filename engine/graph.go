@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
@@ -27,7 +26,7 @@ func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := e.report(s.labels.Clusters, shown, slices.Concat(s.findings(), s.graph.Problems(), s.rolloutFindings(shown)))
+	report := e.report(s.labels.Clusters, shown, s.chainFindings(shown))
 	s.listProfiles(report)
 	sharing, reach := map[*rollout.Rollout]int{}, map[*rollout.Profile]int{}
 	for _, cluster := range shown {

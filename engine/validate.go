@@ -24,7 +24,7 @@ func (e *Engine) Validate(ctx context.Context, input Input, profiles []string) (
 	if err != nil {
 		return nil, err
 	}
-	findings := slices.Concat(s.findings(), s.graph.Problems(), s.rolloutFindings(shown))
+	findings := s.chainFindings(shown)
 	for _, p := range s.graph.Profiles {
 		for _, c := range health.Compile(e.scripts, p) {
 			findings = append(findings, slices.DeleteFunc(c.Problems, func(f finding.Finding) bool { return f.Code != finding.CheckNeverRuns })...)

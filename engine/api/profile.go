@@ -56,6 +56,9 @@ type HelmChart struct {
 	ValuesFrom       []Reference `json:"valuesFrom"`
 }
 
+// Release returns the identity of the chart's release, as namespace/name.
+func (c HelmChart) Release() string { return c.ReleaseNamespace + "/" + c.ReleaseName }
+
 // Uninstalls reports whether the entry removes its release instead of installing it.
 func (c HelmChart) Uninstalls() bool { return c.HelmChartAction == "Uninstall" }
 

@@ -31,6 +31,7 @@ type Classifier struct {
 	Problems []finding.Finding
 
 	versions []*semver.Constraints
+	edited   bool
 }
 
 // Compile reads a classifier's spec and compiles its scripts.
@@ -38,6 +39,7 @@ func Compile(ctx context.Context, scripts *script.Runtime, schemas *schema.Catal
 	checked := schemas.Read(ctx, o)
 	compiler := &selector.Compiler{Scripts: scripts, Owner: o, Findings: checked.Findings}
 	c := &Classifier{Object: o, Owner: o.String()}
+	c.edited = o.Origin.Under != nil && object.Essence(o.Origin.Under.Content["spec"]) != object.Essence(o.Content["spec"])
 	if spec, err := api.Decode[api.ClassifierSpec](checked.Spec); err != nil {
 		checked.Validate() // which names the field and its line
 		if compiler.Findings = checked.Findings; !compiler.Broken() {
@@ -145,6 +147,9 @@ func releaseOf(version string) string {
 
 // Broken reports whether the classifier's spec keeps it from being evaluated.
 func (c *Classifier) Broken() bool { return finding.Reach(c.Problems, finding.Error) }
+
+// Edited reports whether a file gives the classifier another spec than it has in the cluster.
+func (c *Classifier) Edited() bool { return c.edited }
 
 // Installed reports whether the management cluster holds the classifier.
 func (c *Classifier) Installed() bool { return c.Stored() != nil }

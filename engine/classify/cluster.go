@@ -66,8 +66,9 @@ func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []
 	}
 	stored, hasRecord := target.Annotation(RecordAnnotation)
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.Record)), maps.Keys(c.Before))
+	var own Record // the target's, parsed only if it is needed
 	if read, _ := c.Annotation(RecordAnnotation); stored != read {
-		own, _ := RecordOf(target) // a file's record may be older than the fleet's
+		own, _ = RecordOf(target) // a file's record may be older than the fleet's
 		keys = slices.AppendSeq(keys, maps.Keys(own))
 	}
 	slices.Sort(keys)
@@ -77,7 +78,10 @@ func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []
 		holding, held := c.Record[key]
 		before := c.Before[key]
 		if skip != nil && (skip(cmp.Or(holding.Owner, before.Owner)) || slices.Contains(c.sveltosKeeps, key)) {
-			if own, _ := RecordOf(target); own[key].Owner != "" { // it may remember a value set by hand
+			if own == nil {
+				own, _ = RecordOf(target)
+			}
+			if own[key].Owner != "" { // it may remember a value set by hand
 				record[key] = own[key]
 			}
 			continue

@@ -83,11 +83,6 @@ func (r *run) reportStands(c *Classifier, cluster *object.Object) bool {
 	return reported && api.OwnedBySveltos(c.Object) && !c.Edited()
 }
 
-// Edited reports whether a file gives the classifier another spec than it has in the cluster.
-func (c *Classifier) Edited() bool {
-	return c.Origin.Under != nil && object.Essence(c.Origin.Under.Content["spec"]) != object.Essence(c.Content["spec"])
-}
-
 func (r *run) look(ctx context.Context, c *Classifier, cluster *object.Object, inside managed.Cluster, overruns *script.Overruns) look {
 	matched, reported := r.reports.verdict(c, cluster)
 	byReport := look{matches: matched, wants: c.Sets, reason: "its ClassifierReport says so"}

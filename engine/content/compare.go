@@ -51,8 +51,8 @@ func Compare(before, after *Content) *Difference {
 		}
 	}
 	for _, item := range c.added {
-		if item.Chart != nil && item.Chart.Uninstalls() {
-			c.Withdrawn = append(c.Withdrawn, item.Name+" (helmChartAction: Uninstall)")
+		if item.Uninstalls() {
+			c.Withdrawn = append(c.Withdrawn, item.AsUninstalled())
 		} else {
 			c.Updated = append(c.Updated, item.Name+" is added")
 		}
@@ -118,7 +118,7 @@ func (c *comparison) removed(item *Item) {
 	}
 	successor := slices.IndexFunc(c.added, func(added *Item) bool { return added.Family == item.Family && added.Place == item.Place })
 	switch {
-	case item.Chart != nil && item.Chart.Uninstalls():
+	case item.Uninstalls():
 		c.Updated = append(c.Updated, "the entry that uninstalls "+item.Name+" is taken out")
 	case mayRemain:
 		c.Unknown = append(c.Unknown, item.Name+" is replaced, and one of the names cannot be expanded here")
@@ -176,7 +176,7 @@ func (c *comparison) changedCandidates(item, later *Item) {
 func (c *comparison) changedChart(item, later *Item) {
 	switch old, now := item.Chart, later.Chart; {
 	case now.Uninstalls() && !old.Uninstalls():
-		c.Withdrawn = append(c.Withdrawn, item.Name+" (helmChartAction: Uninstall)")
+		c.Withdrawn = append(c.Withdrawn, item.AsUninstalled())
 	case old.HelmChartAction != now.HelmChartAction && api.HasVariable(now.HelmChartAction):
 		c.Unknown = append(c.Unknown, item.Name+": its helmChartAction is a ${…} that Flux fills in")
 	case item.Reads != later.Reads:

@@ -71,6 +71,12 @@ type Item struct {
 	candidates func() candidates
 }
 
+// Uninstalls reports whether the item is a chart that removes its release.
+func (i *Item) Uninstalls() bool { return i.Chart != nil && i.Chart.Uninstalls() }
+
+// AsUninstalled names the item as a withdrawal that its own entry asks for.
+func (i *Item) AsUninstalled() string { return i.Name + " (helmChartAction: Uninstall)" }
+
 // Payloads reads the files that Flux sources hold.
 type Payloads interface {
 	// Read takes components that a kustomization at the path gets besides its own.

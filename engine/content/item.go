@@ -14,7 +14,7 @@ import (
 )
 
 func (r *resolution) addChart(ctx context.Context, field string, chart *api.HelmChart, entry object.Fields) {
-	written := chart.ReleaseNamespace + "/" + chart.ReleaseName
+	written := chart.Release()
 	release, err := r.expand(written)
 	item := &Item{Family: "chart", Unresolved: err != nil, Chart: chart, Release: cmp.Or(release, written)}
 	item.Name = "release " + item.Release

@@ -31,7 +31,10 @@ var notContent = []string{
 func (r *resolution) resolve(ctx context.Context) *Content {
 	r.content.Settings = map[string]string{}
 	for field, value := range r.Stored {
-		if essence := object.Essence(value); !slices.Contains(notContent, field) && essence != object.Essence(nil) {
+		if slices.Contains(notContent, field) {
+			continue
+		}
+		if essence := object.Essence(value); essence != object.Essence(nil) {
 			r.content.Settings[field] = essence + r.reads(clusterReads(fmt.Sprint(value)))
 		}
 	}
@@ -39,21 +42,18 @@ func (r *resolution) resolve(ctx context.Context) *Content {
 		r.noteDeletion(patch.String("patch"), patch["target"])
 	}
 	for i, reference := range r.Spec.PatchesFrom {
-		field := fmt.Sprintf("spec.patchesFrom[%d]", i)
-		r.content.Settings["patchesFrom"] += r.values(ctx, field, reference)
-		if ref, err := r.ref(reference); err == nil {
-			if holder, _ := r.get(ctx, field, ref, true); holder != nil {
-				for _, patch := range holder.Data() {
-					r.noteDeletion(patch, nil)
-				}
+		digest, _, holder := r.values(ctx, fmt.Sprintf("spec.patchesFrom[%d]", i), reference)
+		r.content.Settings["patchesFrom"] += digest
+		if holder != nil {
+			for _, patch := range holder.Data() {
+				r.noteDeletion(patch, nil)
 			}
 		}
 	}
 	for i, entry := range r.Spec.TemplateResourceRefs {
 		entry.Resource.Optional = entry.Optional
-		digest := r.values(ctx, fmt.Sprintf("spec.templateResourceRefs[%d]", i), entry.Resource)
+		digest, ref, _ := r.values(ctx, fmt.Sprintf("spec.templateResourceRefs[%d]", i), entry.Resource)
 		r.content.Settings["templateResourceRefs"] += digest
-		ref, _ := r.ref(entry.Resource)
 		r.inputNames += fmt.Sprint(ref, digest == absent)
 	}
 	for i, entry := range r.Stored.Maps("helmCharts")[:len(r.Spec.HelmCharts)] {
@@ -120,23 +120,24 @@ func (r *resolution) get(ctx context.Context, field string, ref object.Ref, opti
 
 const absent = "none"
 
-// values returns a digest of an object that only shapes what is deployed.
-func (r *resolution) values(ctx context.Context, field string, reference api.Reference) string {
+// values returns a digest of an object that only shapes what is deployed, and the object if it was found.
+func (r *resolution) values(ctx context.Context, field string, reference api.Reference) (string, object.Ref, *object.Object) {
 	ref, err := r.ref(reference)
 	if err != nil {
-		return r.reads(clusterReads(reference.Namespace + reference.Name))
+		return r.reads(clusterReads(reference.Namespace + reference.Name)), ref, nil
 	}
 	o, _ := r.get(ctx, field, ref, reference.Optional)
 	if o == nil {
-		return absent
+		return absent, ref, nil
 	}
 	b := r.bodyOf(o)
-	return b.digest + r.reads(b.reads)
+	return b.digest + r.reads(b.reads), ref, o
 }
 
 func (r *resolution) valuesFrom(ctx context.Context, field string, references []api.Reference) (digest string) {
 	for i, reference := range references {
-		digest += r.values(ctx, fmt.Sprintf("%s.valuesFrom[%d]", field, i), reference)
+		each, _, _ := r.values(ctx, fmt.Sprintf("%s.valuesFrom[%d]", field, i), reference)
+		digest += each
 	}
 	return digest
 }

@@ -3,7 +3,6 @@ package explain
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
@@ -84,12 +83,7 @@ func (e *Explainer) target() rollout.Target {
 // Overview gives one line for each label and each profile that the cluster has or could have.
 func (e *Explainer) Overview() []Node {
 	labels, profiles := node(Note, "labels of %s", e.Cluster.Ref), node(Note, "profiles")
-	keys := slices.Collect(maps.Keys(e.Cluster.Now))
-	for _, v := range e.Labels.Verdicts {
-		for _, label := range v.Sets {
-			keys = append(keys, label.Key)
-		}
-	}
+	keys := e.knownKeys()
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		labels.add(e.labelHeadline(key))

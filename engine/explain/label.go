@@ -34,13 +34,18 @@ func (e *Explainer) labelHeadline(key string) Node {
 	case setters != nil:
 		return node(No, "%s is not set; %s could set it", key, finding.Some(setters))
 	}
+	return node(No, "%s is not set, and no classifier sets it%s", key, finding.Suggest(key, e.knownKeys()))
+}
+
+// knownKeys returns the keys that the cluster has or a classifier can set. One may come twice.
+func (e *Explainer) knownKeys() []string {
 	known := slices.Collect(maps.Keys(e.Cluster.Now))
 	for _, v := range e.Labels.Verdicts {
 		for _, label := range v.Sets {
 			known = append(known, label.Key)
 		}
 	}
-	return node(No, "%s is not set, and no classifier sets it%s", key, finding.Suggest(key, known))
+	return known
 }
 
 // Label explains one label.

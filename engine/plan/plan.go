@@ -214,13 +214,21 @@ func withDoubt(changes []Change, doubt Change) []Change {
 	return changes
 }
 
+// Gravity is the change's place among Actions. Whatever withdraws something comes first.
+func (c Change) Gravity() int {
+	if c.Withdrawn != nil {
+		return 0
+	}
+	return slices.Index(Actions, c.Action)
+}
+
 // InOrder puts withdrawals first. A prerequisite leaves after its dependents, and arrives before them.
 func InOrder(a, b Change) int {
 	rank := func(c Change) (int, int) {
 		if c.Withdrawn != nil {
-			return 0, -c.wave
+			return c.Gravity(), -c.wave
 		}
-		return slices.Index(Actions, c.Action), c.wave
+		return c.Gravity(), c.wave
 	}
 	rankA, waveA := rank(a)
 	rankB, waveB := rank(b)

@@ -120,7 +120,7 @@ func (s *step) leaves(ctx context.Context, entry *rollout.Entry, now *rollout.Pr
 	}
 	items, lost := s.from.contentOf(ctx, entry.Subject()).Items, false
 	for _, item := range items {
-		if item.Chart != nil && item.Chart.Uninstalls() {
+		if item.Uninstalls() {
 			continue
 		}
 		if passed := s.passOn(ctx, entry, item); passed != "" {
@@ -157,7 +157,7 @@ func (s *step) passOn(ctx context.Context, from *rollout.Entry, item *content.It
 			continue
 		}
 		ignoresEdits := old != nil && !old.Spec.DryRun() && successor.Spec.OneTime() && !has(s.from, old.Profile)
-		if ignoresEdits || successor.Hangs != "" || slices.Contains(successor.Skips, rollout.Release(*item.Chart)) {
+		if ignoresEdits || successor.Hangs != "" || slices.Contains(successor.Skips, item.Chart.Release()) {
 			continue // it never installs the release
 		}
 		if !has(s.from, s.before.Graph.Profile(successor.Ref)) {
@@ -187,8 +187,8 @@ func (s *step) arrives(ctx context.Context, entry, old *rollout.Entry) {
 		return
 	}
 	for _, item := range s.to.contentOf(ctx, entry.Subject()).Items {
-		if item.Chart != nil && item.Chart.Uninstalls() {
-			change.Withdrawn = append(change.Withdrawn, item.Name+" (helmChartAction: Uninstall)")
+		if item.Uninstalls() {
+			change.Withdrawn = append(change.Withdrawn, item.AsUninstalled())
 		}
 	}
 	if entry.Loses != "" {

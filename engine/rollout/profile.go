@@ -111,9 +111,6 @@ func (p *Profile) Subject() content.Subject {
 	return content.Subject{Owner: p.Ref, Spec: &p.Spec, Stored: p.Stored}
 }
 
-// Release returns the identity of a chart's release, as namespace/name.
-func Release(chart api.HelmChart) string { return chart.ReleaseNamespace + "/" + chart.ReleaseName }
-
 func byWave(a, b *Profile) int {
 	if (a.Wave == 0) != (b.Wave == 0) {
 		return b.Wave - a.Wave

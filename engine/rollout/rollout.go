@@ -108,7 +108,7 @@ func (r *Rollout) claims() map[string][]claim {
 	for _, entry := range r.Entries {
 		for i, chart := range entry.Spec.HelmCharts {
 			// A name that comes from a profile's own templateResourceRefs may differ between two.
-			release := Release(chart)
+			release := chart.Release()
 			if entry.Spec.DryRun() || api.HasTemplate(release) && strings.Contains(release, "Resource") {
 				continue
 			}
@@ -149,7 +149,7 @@ func (r *Rollout) settleReleases() {
 func (c claim) collateral() (skipped []string) {
 	for _, chart := range c.Spec.HelmCharts[c.chart+1:] {
 		if !c.Spec.ContinueOnConflict {
-			skipped = append(skipped, Release(chart))
+			skipped = append(skipped, chart.Release())
 		}
 	}
 	return skipped

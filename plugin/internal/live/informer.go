@@ -164,8 +164,7 @@ func (i *informer) find(ref object.Ref) (int, bool) {
 func (i *informer) holds(ref object.Ref) bool {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	_, known := i.find(ref)
-	return known
+	return object.Contains(i.objects, ref)
 }
 
 // await is current, once the first list has come or failed.

@@ -15,7 +15,7 @@ func WatchProperties(ctx context.Context, server *Server, reach Reach, e *engine
 	changed := make(chan struct{}, 1)
 	management := server.newCache(ctx, changed)
 	management.watchCRDs()
-	fleet := &watchedFleet{reach: reach, management: management, changed: changed, connecting: make(chan struct{}, reach.AtOnce), clusters: map[clusterKey]*watchedCluster{}}
+	fleet := &watchedFleet{reach: reach, management: management, connecting: make(chan struct{}, reach.AtOnce), clusters: map[clusterKey]*watchedCluster{}}
 	for first := true; ; first = false {
 		properties, err := e.Properties(ctx, engine.Input{Fleet: management, Managed: fleet})
 		switch {
@@ -46,7 +46,6 @@ type watchedFleet struct {
 	management *Cache
 	// connecting has a place for each cluster that may be connected to at once.
 	connecting chan struct{}
-	changed    chan<- struct{}
 	clusters   map[clusterKey]*watchedCluster
 }
 
@@ -64,7 +63,7 @@ type watchedCluster struct {
 func (f *watchedFleet) open(ctx context.Context, cluster *object.Object) *watchedCluster {
 	watching, stop := context.WithCancel(ctx)
 	fleet := f.reach.NewFleet(f.management)
-	fleet.watch = func(s *Server) object.Lister { return s.newCache(watching, f.changed) }
+	fleet.watch = func(s *Server) object.Lister { return s.newCache(watching, f.management.changed) }
 	c := &watchedCluster{Managed: fleet.Open(watching, cluster), stop: stop, opened: time.Now(), settled: make(chan struct{})}
 	go func() {
 		f.connecting <- struct{}{}

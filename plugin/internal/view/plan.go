@@ -18,7 +18,7 @@ func Plan(report *engine.Report) Page {
 	}
 	groups, changed := groupBy(report, func(c *engine.Cluster) string { return changeKey(c.ProfileChanges...) }), 0
 	var sections []Section
-	slices.SortStableFunc(groups, func(a, b alike) int { return gravity(a[0].ProfileChanges[0]) - gravity(b[0].ProfileChanges[0]) })
+	slices.SortStableFunc(groups, func(a, b alike) int { return a[0].ProfileChanges[0].Gravity() - b[0].ProfileChanges[0].Gravity() })
 	for _, group := range groups {
 		section := Section{Title: group.title()}
 		for i, change := range group[0].ProfileChanges {
@@ -42,13 +42,6 @@ func changeKey(changes ...plan.Change) string {
 		key.WriteString(strings.Join(slices.Concat([]string{c.Kind, c.Name, string(c.Action), c.Waits}, c.Withdrawn, c.Details, c.Cause), "\x00") + "\x01")
 	}
 	return key.String()
-}
-
-func gravity(change plan.Change) int {
-	if change.Withdrawn != nil {
-		return 0
-	}
-	return slices.Index(plan.Actions, change.Action)
 }
 
 // byChange lists each distinct change once, for a fleet in which too many clusters differ.
@@ -79,7 +72,7 @@ func byChange(report *engine.Report) Section {
 }
 
 func addChange(section *Section, change plan.Change, objects []string, where string) {
-	tone := [...]Tone{Bad, Notable, Notable, Notable, Notable, Good}[gravity(change)]
+	tone := [...]Tone{Bad, Notable, Notable, Notable, Notable, Good}[change.Gravity()]
 	name := change.Kind + "/" + change.Name + where
 	if change.Waits != "" {
 		name += " (not yet: " + change.Waits + ")"
