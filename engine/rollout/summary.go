@@ -113,7 +113,9 @@ func (s *Summaries) Deployed(ctx context.Context, g *Graph, cluster object.Ref, 
 			if known := expected.Entry(p.Ref); known == nil {
 				entries = append(entries, &Entry{Profile: p})
 			} else if trust != Under {
-				entries = append(entries, &Entry{Profile: p, Via: known.Via, Hangs: known.Hangs, Loses: known.Loses})
+				deployed := *known
+				deployed.Profile = p
+				entries = append(entries, &deployed)
 			}
 		}
 		for _, entry := range expected.Entries {
