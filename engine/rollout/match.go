@@ -70,11 +70,6 @@ func Selected(set *object.Object) (clusters []object.Ref) {
 	return clusters
 }
 
-// Names reports whether a profile names a cluster, in clusterRefs or through a set.
-func (g *Graph) Names(p *Profile, cluster object.Ref) bool {
-	return slices.Contains(g.matcher.named[cluster], p)
-}
-
 // For returns what goes on a cluster. Clusters with the same profiles get the same Rollout.
 func (g *Graph) For(cluster Target) *Rollout {
 	m := &g.matcher

@@ -23,6 +23,7 @@ func (s *State) Payloads() content.Payloads { return &payloads{State: s} }
 type payloads struct {
 	*State
 	digests parallel.Memo[string, string]
+	ignored parallel.Memo[[2]string, string]
 }
 
 // Read implements content.Payloads.
@@ -34,7 +35,7 @@ func (p *payloads) Read(source object.Ref, path string, components []string) con
 		var payload content.Payload
 		for i := 0; source.Kind.Name == "GitRepository" && i < len(p.roots); i++ {
 			payload.Digest += p.digest(under(p.roots[i], path), components)
-			payload.Ignores += ignores(p.roots[i], under(p.roots[i], path))
+			payload.Ignores += p.ignores(p.roots[i], under(p.roots[i], path))
 		}
 		if mapped {
 			payload.Files = func() ([]string, error) { return nil, fmt.Errorf("%s has no path %s", source, path) }
@@ -49,7 +50,7 @@ func (p *payloads) Read(source object.Ref, path string, components []string) con
 		return nil
 	}
 	return content.Payload{
-		Digest: p.digest(folder, components), Ignores: ignores(root, folder),
+		Digest: p.digest(folder, components), Ignores: p.ignores(root, folder),
 		Files: func() (texts []string, err error) {
 			err = eachFile(folder, func(name string, data []byte) {
 				if manifest.HasManifestExtension(name) && !kustomize.IsKustomization(name) {
@@ -87,7 +88,11 @@ func (p *payloads) digest(folder string, components []string) (digest string) {
 }
 
 // ignores digests the .sourceignore files in and above a folder, by which Flux leaves files out of a source.
-func ignores(root, folder string) (digest string) {
+func (p *payloads) ignores(root, folder string) string {
+	return p.ignored.Get([2]string{root, folder}, func() string { return readIgnores(root, folder) })
+}
+
+func readIgnores(root, folder string) (digest string) {
 	const name = ".sourceignore"
 	note := func(path string, data []byte) {
 		if below, _ := filepath.Rel(root, path); filepath.Base(path) == name {
