@@ -17,6 +17,7 @@ SVELTOS := $(CACHE)/sveltos-$(shell cksum < testdata/tools/sveltos/go.mod | cut 
 GOLANGCI_LINT := $(CACHE)/golangci-lint-v2.12.2/golangci-lint
 GORELEASER    := $(CACHE)/goreleaser-v2.17.0/goreleaser
 KREW          := $(CACHE)/krew-v0.4.3/krew
+RELEASER      := go -C testdata/tools/release run .
 
 .DEFAULT_GOAL := build
 .PHONY: help build example test conformance golden fuzz lint generate bench tools tools-dir dist image check-install
@@ -33,6 +34,7 @@ example: build ## Label the example fleet
 
 test: tools ## Run all tests, against real API servers (TESTFLAGS=-race adds the race detector)
 	go test -timeout 30m $(TESTFLAGS) ./...
+	go -C testdata/tools/release test ./...
 
 conformance: $(SERVERS) $(SVELTOS)/addon-controller $(SVELTOS)/crds ## Run cases on Sveltos' own controller (CONFORMANCEFLAGS=-h lists the choices)
 	CGO_ENABLED=0 go run ./plugin/internal/dev/conformance -sveltos $(SVELTOS) $(CONFORMANCEFLAGS)
@@ -50,25 +52,26 @@ lint: $(GOLANGCI_LINT) ## Type-check and lint all code, tests too
 	go build ./... && go vet ./...
 	$(GOLANGCI_LINT) run
 	cd testdata/tools && go vet ./... && $(GOLANGCI_LINT) run
+	cd testdata/tools/release && go vet ./... && $(GOLANGCI_LINT) run
 
 generate: $(TOOLS)/crds ## Write the built-in schemas and the generated pages of docs/
-	go run ./engine/schema/generate engine/schema/builtin $(TOOLS)/crds engine/schema/propertyclassifiers.yaml
-	go run ./plugin/internal/docgen docs
+	go run ./plugin/internal/dev/schemagen engine/schema/builtin $(TOOLS)/crds engine/schema/propertyclassifiers.yaml
+	go run ./plugin/internal/dev/docgen docs
 
 bench: build tools ## Time the commands against their baselines (BENCHFLAGS=-h lists the choices)
-	CGO_ENABLED=0 go build -ldflags '-s -w' -o bin/bench/ ./plugin/internal/bench/...
+	CGO_ENABLED=0 go build -ldflags '-s -w' -o bin/bench/ ./plugin/internal/dev/bench/...
 	bin/bench/bench $(BENCHFLAGS)
 
 dist: $(GORELEASER) ## Build the release archives into dist/, and fill in plugins.yaml (RELEASE_URL: where they will be served)
 	RELEASE=$(RELEASE) $(GORELEASER) release --snapshot --clean --timeout 60m
-	go run ./plugin/internal/release krew dist/checksums.txt $(RELEASE) $(RELEASE_URL) > dist/sveltos.yaml
+	$(RELEASER) krew $(CURDIR)/dist/checksums.txt $(RELEASE) $(RELEASE_URL) > dist/sveltos.yaml
 	cp dist/sveltos.yaml plugins.yaml
 
 image: ## Write OCI images of the function and the plugin into dist/images/ (ARCH=arm64 for another processor)
 	rm -rf dist/images
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags '$(LDFLAGS)' -o dist/linux/ ./cmd/...
 	for name in sveltos-fn kubectl-sveltos; do \
-		go run ./plugin/internal/release image dist/linux/$$name $(ARCH) $(VERSION) dist/images/$$name || exit; done
+		$(RELEASER) image $(CURDIR)/dist/linux/$$name $(ARCH) $(VERSION) $(CURDIR)/dist/images/$$name || exit; done
 
 check-install: dist $(KREW) $(TOOLS)/kubectl $(TOOLS)/kustomize ## Install in each documented way, and run the main job
 	.ci/check-install $(KREW) $(TOOLS)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
 )
 
 // Short manifests for tests. All clusters are in the namespace fleet.

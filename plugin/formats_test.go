@@ -14,7 +14,7 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/xeipuuv/gojsonschema"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
 )
 
 // sarifSchema returns the schema of SARIF 2.1.0. go-sarif holds it, but checks only its own

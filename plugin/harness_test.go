@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 const (

@@ -18,8 +18,8 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/krmfn"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 // These tests draw small fleets from one pool, in which classifiers compete for keys and one

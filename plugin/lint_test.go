@@ -18,8 +18,8 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 var validObjects = []string{

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/krmfn"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
 )
 
 // numbered returns a manifest for each of the clusters c0, c1 and so on, from first up to before end.

@@ -24,7 +24,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 // codeHost stands for GitHub's API and releases, and for a repository of the example's charts.

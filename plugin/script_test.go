@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 var examples = filepath.Join(testenv.Root(), "testdata", "examples")

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
 )
 
 // licensed labels the clusters that the Secrets in facts name.

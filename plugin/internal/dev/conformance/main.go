@@ -18,8 +18,8 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/harness"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/scenario"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/scenariogen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/verdict"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
 )
 
 type options struct {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/scenario"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 func client(server *testenv.Server, o *scenario.Object) dynamic.ResourceInterface {

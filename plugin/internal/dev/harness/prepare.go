@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/scenario"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 // prepare returns a state as the run applies it: under its tenant, with loopback URLs, and with the status that Flux and the

@@ -12,7 +12,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/scenario"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 // Cases returns the folder of the project's own cases.

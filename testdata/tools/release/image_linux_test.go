@@ -15,8 +15,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
-
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
 )
 
 const resourceList = `apiVersion: config.kubernetes.io/v1
@@ -46,7 +44,7 @@ func TestTheImagesEntryPointLabelsClusters(t *testing.T) {
 	}
 	program, written, root := filepath.Join(t.TempDir(), "sveltos-fn"), t.TempDir(), t.TempDir()
 	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./cmd/sveltos-fn")
-	build.Dir, build.Env, build.Stderr = testenv.Root(), append(os.Environ(), "CGO_ENABLED=0"), t.Output()
+	build.Dir, build.Env, build.Stderr = "../../..", append(os.Environ(), "CGO_ENABLED=0"), t.Output()
 	check(build.Run())
 	check(run([]string{"image", program, runtime.GOARCH, "v1.2.3", written}))
 

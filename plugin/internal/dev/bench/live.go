@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/testenv"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/testenv"
 )
 
 // liveFleet is a generated fleet on a real API server.

@@ -29,7 +29,7 @@ const LessGC = "GOGC=300"
 // Root returns the root of the checkout.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..", "..")
+	return filepath.Join(file, "..", "..", "..", "..", "..")
 }
 
 // Tools returns the folder of the test tools, which make builds if they are not there yet.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/fleetgen"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/fleetgen"
 )
 
 const renderedClusters = 1000
