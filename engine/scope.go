@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Scope narrows which clusters are shown or written. It never narrows what a classifier sees.
@@ -53,7 +53,7 @@ func noSuchCluster(name string, clusters []*classify.Cluster) error {
 	for _, cluster := range clusters {
 		names = append(names, cluster.Name, cluster.Path())
 	}
-	return fmt.Errorf("no cluster in the input is named %q%s", name, finding.Suggest(name, names))
+	return fmt.Errorf("no cluster in the input is named %q%s", name, phrase.Suggest(name, names))
 }
 
 // narrow returns the clusters in scope.
@@ -79,5 +79,5 @@ func (s Scope) oneCluster(name string, clusters []*classify.Cluster) (*classify.
 	case 1:
 		return found, nil
 	}
-	return nil, fmt.Errorf("%q names several clusters; give one of %s", name, finding.Some(candidates))
+	return nil, fmt.Errorf("%q names several clusters; give one of %s", name, phrase.Some(candidates))
 }

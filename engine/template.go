@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
@@ -131,7 +132,7 @@ func (d *Deployed) findings(ctx context.Context) []finding.Finding {
 			findings = append(findings, found)
 		}
 		if origins := unknownValues(part.Resources); origins != nil {
-			found := finding.UnknownValue.New("%s has markers for %s", unit.Name, finding.Some(origins))
+			found := finding.UnknownValue.New("%s has markers for %s", unit.Name, phrase.Some(origins))
 			findings = append(findings, found.At(profile, unit.Field))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
@@ -143,7 +144,7 @@ func profilesNamed(graph *rollout.Graph, name string) (named []*rollout.Profile,
 		}
 	}
 	if named == nil {
-		err = fmt.Errorf("no profile in the input is named %q%s", name, finding.Suggest(name, others))
+		err = fmt.Errorf("no profile in the input is named %q%s", name, phrase.Suggest(name, others))
 	}
 	return named, err
 }

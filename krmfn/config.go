@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // The function's modes.
@@ -56,7 +57,7 @@ func readConfig(o *object.Object) (config, []finding.Finding) {
 	for _, prefix := range slices.Sorted(maps.Keys(sections)) {
 		for key, value := range sections[prefix] {
 			if !slices.Contains(configKeys, key) {
-				faults = append(faults, finding.UnknownField.New("unknown config key %q%s", key, finding.Suggest(key, configKeys)).
+				faults = append(faults, finding.UnknownField.New("unknown config key %q%s", key, phrase.Suggest(key, configKeys)).
 					At(o, prefix+key).Hinting("The keys are "+strings.Join(configKeys, ", ")+"."))
 			} else if err := c.set(key, textOf(value)); err != nil {
 				faults = append(faults, finding.InvalidField.New("the config key %s: %v", key, err).At(o, prefix+key))
@@ -111,5 +112,5 @@ func oneOf(value string, allowed ...string) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	return fmt.Errorf("%q is not one of %s%s", value, strings.Join(allowed, ", "), finding.Suggest(value, allowed))
+	return fmt.Errorf("%q is not one of %s%s", value, strings.Join(allowed, ", "), phrase.Suggest(value, allowed))
 }

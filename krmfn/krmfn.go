@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 )
 
@@ -39,7 +40,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	tuning.ForFiles()
 	status, err := run(context.Background(), stdin, stdout, stderr)
 	if err != nil {
-		_, _ = io.WriteString(stderr, finding.ErrorLines(err))
+		_, _ = io.WriteString(stderr, phrase.ErrorLines(err))
 		return 2
 	}
 	return status
@@ -64,7 +65,7 @@ func run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (status
 	if len(findings) > 0 {
 		status, findings = 2, finding.Tidy(findings, nil)
 	} else {
-		settings.engine.Scripts.Print = finding.Printer(stderr)
+		settings.engine.Scripts.Print = phrase.Printer(stderr)
 		rendering, err := engine.New(settings.engine).Render(ctx, engine.Input{Files: objects})
 		if err != nil {
 			return 0, err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // result is an entry of `results`, as the KRM functions specification has it.
@@ -40,7 +41,7 @@ func encodeResults(findings []finding.Finding) (json.RawMessage, error) {
 	results := make([]result, len(findings))
 	for i, f := range findings {
 		// kpt prints a message as it is.
-		r := result{Message: finding.Printable(f.Sentence()), Severity: f.Severity, Tags: map[string]string{"code": string(f.Code)}}
+		r := result{Message: phrase.Printable(f.Sentence()), Severity: f.Severity, Tags: map[string]string{"code": string(f.Code)}}
 		if f.Field != "" {
 			r.Field = &field{f.Field}
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/helm"
 )
@@ -61,7 +61,7 @@ func (c *chartFlags) showDownload(what string, size int64) (progress io.Writer, 
 		return io.Discard, func() {}
 	}
 	bar := progressbar.NewOptions64(size,
-		progressbar.OptionSetWriter(c.job.ErrOut), progressbar.OptionSetDescription(finding.Printable(what)),
+		progressbar.OptionSetWriter(c.job.ErrOut), progressbar.OptionSetDescription(phrase.Printable(what)),
 		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(), // without the count, a download of unknown size shows nothing
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	return bar, func() {

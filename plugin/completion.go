@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 //go:embed kubectl_complete-sveltos
@@ -74,7 +74,7 @@ func (j *job) completeNames(kinds []object.Kind) cobra.CompletionFunc {
 		for _, o := range objects {
 			for _, name := range []string{o.Path(), o.Name} {
 				if strings.HasPrefix(name, typed) {
-					names = append(names, finding.Printable(name))
+					names = append(names, phrase.Printable(name))
 					break
 				}
 			}

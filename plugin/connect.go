@@ -16,8 +16,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
@@ -55,7 +55,7 @@ func (j *job) connect() error {
 	if j.server, err = live.NewServer(config); err != nil {
 		return err
 	}
-	j.reach.OnLeftover = func(err error) { _, _ = io.WriteString(j.ErrOut, finding.ErrorLines(err)) }
+	j.reach.OnLeftover = func(err error) { _, _ = io.WriteString(j.ErrOut, phrase.ErrorLines(err)) }
 	j.reach.Contexts = map[object.Ref]*rest.Config{}
 	management := j.server.NewReader()
 	for name, context := range j.contexts {

@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
@@ -177,7 +178,7 @@ func (j *job) check() (err error) {
 	case slices.Contains(slices.Concat(j.paths.Kustomizations, j.paths.Files, j.fleet), ""):
 		return errors.New("a path is empty")
 	}
-	j.options.Scripts.Memory, j.options.Scripts.Print = j.scriptMemory<<20, finding.Printer(j.ErrOut)
+	j.options.Scripts.Memory, j.options.Scripts.Print = j.scriptMemory<<20, phrase.Printer(j.ErrOut)
 	j.options.ManualDependencies = !j.autoDeploy
 	if name := j.options.SelfCluster; name != "" && strings.Count(name, "/") != 1 {
 		return fmt.Errorf("--self-cluster: %q is not NAMESPACE/NAME", name)

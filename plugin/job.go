@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
 
@@ -64,7 +65,7 @@ func (j *job) replace(replacements []manifest.Replacement) error {
 		return err
 	}
 	for _, replacement := range replacements {
-		_, _ = fmt.Fprintln(j.ErrOut, "wrote", finding.Printable(replacement.Path))
+		_, _ = fmt.Fprintln(j.ErrOut, "wrote", phrase.Printable(replacement.Path))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
 
@@ -54,7 +55,7 @@ To silence a code for one object, annotate that with ` + finding.IgnoreAnnotatio
 		}
 		summary := "Checked the fleet."
 		if j.paths.Given() {
-			summary = "Checked " + finding.Plural(len(loaded.Objects), "object") + " in " + finding.Plural(len(loaded.Files), "file") + "."
+			summary = "Checked " + phrase.Plural(len(loaded.Objects), "object") + " in " + phrase.Plural(len(loaded.Files), "file") + "."
 		}
 		if linted.Unrendered > 0 {
 			summary += fmt.Sprintf(" Could not render %d of the charts and references.", linted.Unrendered)

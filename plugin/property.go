@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
@@ -83,16 +84,16 @@ func (a *app) getPropertyCommand() *cobra.Command {
 		}
 		if len(names) == 0 {
 			for _, name := range slices.Sorted(maps.Keys(member.Values)) {
-				_, _ = fmt.Fprintln(j.Out, finding.Printable(name+"="+member.Values[name]))
+				_, _ = fmt.Fprintln(j.Out, phrase.Printable(name+"="+member.Values[name]))
 			}
 			return nil
 		}
 		value, found := member.Values.Get(names[0])
 		if !found {
-			_, _ = fmt.Fprintln(j.ErrOut, "the cluster has no property", finding.Printable(names[0]))
+			_, _ = fmt.Fprintln(j.ErrOut, "the cluster has no property", phrase.Printable(names[0]))
 			return errFindings
 		}
-		_, err = fmt.Fprintln(j.Out, finding.Printable(value))
+		_, err = fmt.Fprintln(j.Out, phrase.Printable(value))
 		return err
 	})
 }
@@ -155,7 +156,7 @@ func (j *propertyJob) edit(e *engine.Engine, edit property.Edit, done string) er
 	if err := server.EditProperty(ctx, edit, member.Properties); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(j.Out, finding.Printable(edit.Name), done)
+	_, err = fmt.Fprintln(j.Out, phrase.Printable(edit.Name), done)
 	return err
 }
 

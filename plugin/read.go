@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/snapshot"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
@@ -160,7 +161,7 @@ func (j *job) readAll() error {
 	}
 	j.result = result
 	if found := result.Found; !j.quiet && (j.implicit || len(found.Appliers)+found.Charts > 0 || len(result.Managements) > 1) {
-		_, _ = fmt.Fprintln(j.ErrOut, finding.Printable(view.Found(result)))
+		_, _ = fmt.Fprintln(j.ErrOut, phrase.Printable(view.Found(result)))
 	}
 	return readFleet()
 }

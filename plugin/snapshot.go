@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/archive"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
@@ -50,6 +50,6 @@ With -f, it also holds what those files would need. Secrets' values are left out
 			return err
 		}
 		return j.print(taken.Report, view.Line(fmt.Sprintf("Wrote %s and the inside of %s to %s.",
-			finding.Plural(len(taken.Management), "management object"), finding.Plural(inside, "cluster"), *folder)))
+			phrase.Plural(len(taken.Management), "management object"), phrase.Plural(inside, "cluster"), *folder)))
 	})
 }

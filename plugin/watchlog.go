@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/watch"
 )
@@ -59,12 +60,12 @@ func (l *watchLog) note(level slog.Level, text string) {
 	if l.notes != nil {
 		l.notes.Log(context.Background(), level, text)
 	} else {
-		_, _ = fmt.Fprintln(l.ErrOut, stamp(), finding.Printable(text))
+		_, _ = fmt.Fprintln(l.ErrOut, stamp(), phrase.Printable(text))
 	}
 }
 
 func (l *watchLog) started(clusters int) {
-	l.note(slog.LevelInfo, "watching "+finding.Plural(clusters, "cluster"))
+	l.note(slog.LevelInfo, "watching "+phrase.Plural(clusters, "cluster"))
 }
 
 // trouble tells of an error, unless it has done so a short while ago.
@@ -89,7 +90,7 @@ func (l *watchLog) change(text, message string, attributes ...any) {
 	if l.changes != nil {
 		l.changes.Info(message, attributes...)
 	} else {
-		_, _ = fmt.Fprintln(l.Out, stamp(), finding.Printable(text))
+		_, _ = fmt.Fprintln(l.Out, stamp(), phrase.Printable(text))
 	}
 }
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Guard is for runs whose labels are written, to a fleet or to files. It holds removals that look
@@ -50,7 +50,7 @@ func (g *Guard) allows(leaving, labelled int) bool {
 type tally struct{ leaving, recent, labelled int }
 
 func (t *tally) String() string {
-	text := fmt.Sprintf("%d of its %s", t.leaving, finding.Plural(t.labelled, "cluster"))
+	text := fmt.Sprintf("%d of its %s", t.leaving, phrase.Plural(t.labelled, "cluster"))
 	if t.recent > 0 {
 		text += fmt.Sprintf(", counting %d that it let go of a short while ago", t.recent)
 	}

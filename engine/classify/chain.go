@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // spareRounds are allowed beyond one for each classifier, for labels that spread from cluster to cluster.
@@ -67,7 +68,7 @@ func failUnsettled(verdicts []*Verdict, chained []int, cycle [][]*Verdict) (sett
 	for _, place := range unsettled {
 		c := verdicts[place].Classifier
 		verdicts[place] = (&Verdict{Classifier: c}).fail(
-			finding.ClassifierFailed.New("the labels of %s oscillate: setting them changes which clusters are selected, and they never settle", finding.Some(names)).
+			finding.ClassifierFailed.New("the labels of %s oscillate: setting them changes which clusters are selected, and they never settle", phrase.Some(names)).
 				At(c.Object, "spec.matchResources").Hinting("Do not select clusters by the absence of a label that the selection leads to."))
 	}
 	return settled

@@ -17,6 +17,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 )
@@ -304,7 +305,7 @@ func (r *run) collectFindings(result *Result) []finding.Finding {
 		}
 	}
 	if stranded > 0 && len(r.classifiers) == 0 && !r.input.Live {
-		findings = append(findings, finding.NoClassifiers.New("the input has no classifier, so the labels on record for %s stay", finding.Plural(stranded, "cluster")))
+		findings = append(findings, finding.NoClassifiers.New("the input has no classifier, so the labels on record for %s stay", phrase.Plural(stranded, "cluster")))
 	}
 	return findings
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // HoldReason is why a label stays although its owner no longer wants it.
@@ -155,7 +156,7 @@ func (g *heldGroup) String() string {
 	for i, cluster := range g.clusters {
 		names[i] = cluster.Path()
 	}
-	return fmt.Sprintf("the label %s stays on %s", strings.Join(slices.Sorted(maps.Keys(g.keys)), ", "), finding.Some(names))
+	return fmt.Sprintf("the label %s stays on %s", strings.Join(slices.Sorted(maps.Keys(g.keys)), ", "), phrase.Some(names))
 }
 
 func (s *settlement) holdFinding(owner string, reason HoldReason, group *heldGroup) (found finding.Finding) {

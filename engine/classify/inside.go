@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
@@ -193,7 +194,7 @@ func matchResources(s *script.Session, c *Classifier, selections []selector.Sele
 		if seen.matches, err = aggregate(s, c, all); err != nil {
 			return failedLook(append(seen.findings, c.Script.Fail(err).Finding(finding.ClassifierFailed, c.Object, "fails"))...)
 		}
-		seen.reason = fmt.Sprintf("aggregatedClassification returns matching = %t for %s", seen.matches, finding.Plural(len(all), "object"))
+		seen.reason = fmt.Sprintf("aggregatedClassification returns matching = %t for %s", seen.matches, phrase.Plural(len(all), "object"))
 	}
 	if !seen.matches {
 		seen.broken = decidingFailure(s, c, selections)

@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
@@ -117,7 +118,7 @@ func runScripts(s *script.Session, c *Classifier, selections []selector.Selectio
 		}
 	}
 	if len(problems) > 0 {
-		v.fail(finding.ClassifierFailed.New("classificationLua returns entries that name no cluster: %s", finding.Some(slices.Sorted(maps.Keys(problems)))).
+		v.fail(finding.ClassifierFailed.New("classificationLua returns entries that name no cluster: %s", phrase.Some(slices.Sorted(maps.Keys(problems)))).
 			At(c.Object, c.Script.Field).Hinting("The other entries are labelled, and no label of this classifier is removed until this is fixed."))
 	}
 	v.tryBroken(s)
@@ -188,12 +189,12 @@ func unknownClusters(v *Verdict, index map[object.Ref]int) []finding.Finding {
 		return nil
 	}
 	slices.Sort(names)
-	listed := finding.Some(names)
+	listed := phrase.Some(names)
 	if v.withheld {
 		listed = script.Withheld
 	}
 	return []finding.Finding{
-		finding.UnknownCluster.New("classificationLua names %s that the input lacks: %s", finding.Plural(len(names), "cluster"), listed).
+		finding.UnknownCluster.New("classificationLua names %s that the input lacks: %s", phrase.Plural(len(names), "cluster"), listed).
 			At(v.Object, v.Script.Field),
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
@@ -80,7 +81,7 @@ func (v *Verdict) Errors() (texts []string) {
 	}
 	if len(v.faults) > 0 {
 		first := slices.MinFunc(slices.Collect(maps.Keys(v.faults)), object.Ref.Compare)
-		texts = append(texts, fmt.Sprintf("it fails on %s, such as %s: %s", finding.Plural(len(v.faults), "cluster"), first, v.faults[first]))
+		texts = append(texts, fmt.Sprintf("it fails on %s, such as %s: %s", phrase.Plural(len(v.faults), "cluster"), first, v.faults[first]))
 	}
 	return texts
 }
@@ -173,7 +174,7 @@ func filterFindings(owner *object.Object, selection selector.Selection) []findin
 			}
 			return same
 		})
-		findings = append(findings, first.Finding(finding.FilterFailed, owner, "fails on, and leaves out, "+finding.Some(names)))
+		findings = append(findings, first.Finding(finding.FilterFailed, owner, "fails on, and leaves out, "+phrase.Some(names)))
 	}
 	return findings
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/generate"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
@@ -33,7 +33,7 @@ func (e *Explainer) generatorHeadline(g generate.Outline) Node {
 		return node(Doubt, "%s watches the cluster, and what %s selects there is not known", g.Ref, events.Source)
 	}
 	return node(markOf(events.Objects != nil), "%s watches the cluster, where %s selects %s", g.Ref, events.Source,
-		finding.Plural(len(events.Objects), "object"))
+		phrase.Plural(len(events.Objects), "object"))
 }
 
 func (e *Explainer) hasProfileOf(generator object.Ref) bool {
@@ -73,7 +73,7 @@ func origin(from *rollout.Generated) Node {
 		names[i] = event.String()
 	}
 	if len(names) > 0 {
-		top.add(node(Yes, "%s selects %s", from.Source, finding.Some(names)))
+		top.add(node(Yes, "%s selects %s", from.Source, phrase.Some(names)))
 	} else if from.Source.Name != "" {
 		top.add(node(Doubt, "the objects that %s selects are not known", from.Source))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
 
@@ -32,9 +33,9 @@ func (e *Explainer) labelHeadline(key string) Node {
 	case present:
 		return node(Yes, "%s=%s, set by hand", key, value)
 	case setters != nil:
-		return node(No, "%s is not set; %s could set it", key, finding.Some(setters))
+		return node(No, "%s is not set; %s could set it", key, phrase.Some(setters))
 	}
-	return node(No, "%s is not set, and no classifier sets it%s", key, finding.Suggest(key, e.knownKeys()))
+	return node(No, "%s is not set, and no classifier sets it%s", key, phrase.Suggest(key, e.knownKeys()))
 }
 
 // knownKeys returns the keys that the cluster has or a classifier can set. One may come twice.
@@ -97,8 +98,8 @@ func (e *Explainer) classifier(ctx context.Context, v *classify.Verdict, key str
 		n.add(e.selection(ctx, v.Selectors[i], selection))
 	}
 	if v.Kind == api.ManagementClassifier && v.Wants != nil {
-		n.add(node(markOf(wanted >= 0), "classificationLua gets %s and names %s, %s", finding.Plural(len(v.Inputs()), "object"),
-			finding.Plural(len(v.Wants), "cluster"), map[bool]string{true: "this one among them", false: "but not this one"}[wanted >= 0]))
+		n.add(node(markOf(wanted >= 0), "classificationLua gets %s and names %s, %s", phrase.Plural(len(v.Inputs()), "object"),
+			phrase.Plural(len(v.Wants), "cluster"), map[bool]string{true: "this one among them", false: "but not this one"}[wanted >= 0]))
 	}
 	return n
 }
@@ -172,5 +173,5 @@ func (e *Explainer) some(objects []*object.Object) string {
 			others = append(others, o.Path())
 		}
 	}
-	return finding.Some(append(mentioning, others...))
+	return phrase.Some(append(mentioning, others...))
 }

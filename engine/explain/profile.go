@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
@@ -118,7 +118,7 @@ func describeCheck(c *health.Check) string {
 	case c.JobCheck != nil:
 		return fmt.Sprintf("the Job in %s %s", c.JobCheck.JobRef.Kind, c.JobCheck.JobRef.Name)
 	case c.MetricSource != nil:
-		return "a script over " + finding.Plural(len(c.MetricQueries), "metric")
+		return "a script over " + phrase.Plural(len(c.MetricQueries), "metric")
 	case c.Kind == "":
 		return "a script"
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
@@ -40,7 +41,7 @@ func (e *Explainer) Resource(ctx context.Context, name string, in *world.World, 
 	case unseen != nil:
 		return Node{Mark: Doubt, Text: name + " is in nothing that could be rendered", Because: unseen}
 	}
-	return node(No, "no profile deploys %s to %s%s", name, e.Cluster.Ref, finding.Suggest(name, others))
+	return node(No, "no profile deploys %s to %s%s", name, e.Cluster.Ref, phrase.Suggest(name, others))
 }
 
 func isNamed(ref object.Ref, name string) bool {

@@ -3,6 +3,8 @@ package finding
 import (
 	"fmt"
 	"slices"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Code names a kind of finding. Codes are stable: users put them in flags and annotations.
@@ -40,7 +42,7 @@ func ParseCodes(names []string) ([]Code, error) {
 	var codes []Code
 	for _, name := range names {
 		if Code(name).Rule().Code == "" {
-			return nil, fmt.Errorf("%q is not the code of a finding%s", name, Suggest(name, CodeNames()))
+			return nil, fmt.Errorf("%q is not the code of a finding%s", name, phrase.Suggest(name, CodeNames()))
 		}
 		codes = append(codes, Code(name))
 	}

@@ -2,9 +2,9 @@ package finding
 
 import (
 	"fmt"
-	"io"
 	"strings"
-	"sync"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Group is a finding together with the others that differ from it only in their cluster.
@@ -39,7 +39,7 @@ func Fold(findings []Finding) []Group {
 		if group.Object == group.Cluster {
 			group.Object = ""
 		}
-		group.Cluster = Some(group.Clusters)
+		group.Cluster = phrase.Some(group.Clusters)
 	}
 	return groups
 }
@@ -50,11 +50,11 @@ func Lines(findings []Finding, paint func(Severity) string) string {
 	groups := Fold(findings)
 	for i, group := range groups {
 		if group.File != "" {
-			text.WriteString(Printable(group.Place()) + ": ")
+			text.WriteString(phrase.Printable(group.Place()) + ": ")
 		}
-		fmt.Fprintf(&text, "%s: %s [%s]\n", paint(group.Severity), Printable(group.Text()), group.Code)
+		fmt.Fprintf(&text, "%s: %s [%s]\n", paint(group.Severity), phrase.Printable(group.Text()), group.Code)
 		if group.Hint != "" && (i+1 == len(groups) || groups[i+1].Hint != group.Hint) {
-			fmt.Fprintf(&text, "  hint: %s\n", Printable(group.Hint))
+			fmt.Fprintf(&text, "  hint: %s\n", phrase.Printable(group.Hint))
 		}
 	}
 	return text.String()
@@ -62,27 +62,3 @@ func Lines(findings []Finding, paint func(Severity) string) string {
 
 // Plain is the paint for Lines that adds no colour.
 func Plain(severity Severity) string { return string(severity) }
-
-// Printer returns a function that writes what scripts print, one task at a time.
-func Printer(to io.Writer) func(task string, lines []string) {
-	var mu sync.Mutex
-	return func(task string, lines []string) {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, line := range lines {
-			_, _ = fmt.Fprintf(to, "print: %s: %s\n", Printable(task), Printable(line))
-		}
-	}
-}
-
-// ErrorLines returns an error that ends a run as lines for a terminal, one for each joined error.
-func ErrorLines(err error) string {
-	if joined, is := err.(interface{ Unwrap() []error }); is && strings.Count(err.Error(), "\n") >= len(joined.Unwrap())-1 {
-		var text strings.Builder
-		for _, each := range joined.Unwrap() {
-			text.WriteString(ErrorLines(each))
-		}
-		return text.String()
-	}
-	return "error: " + Printable(err.Error()) + "\n"
-}

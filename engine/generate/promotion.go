@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
@@ -83,7 +83,7 @@ func waitsAfter(stage api.PromotionStage) []string {
 		checks = append(checks, check.Name)
 	}
 	if checks != nil {
-		waits = append(waits, finding.Plural(len(checks), "check")+" ("+finding.Some(slices.Clone(checks))+")")
+		waits = append(waits, phrase.Plural(len(checks), "check")+" ("+phrase.Some(slices.Clone(checks))+")")
 	}
 	switch window := gate.PromotionWindow; {
 	case stage.Trigger.Manual != nil && gate.Approved:

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
@@ -32,7 +32,7 @@ func (r *run) mayMatchLess(f *firing) *world.Gap {
 		return gap(after.trigger.Object, "spec.sourceClusterSelector", "it selects other source clusters"+consequence)
 	}
 	if changed := r.changedInFiles(f); changed != nil {
-		detail := after.source.String() + " may select " + finding.Some(slices.Clone(changed)) + ", which changes or goes" + consequence
+		detail := after.source.String() + " may select " + phrase.Some(slices.Clone(changed)) + ", which changes or goes" + consequence
 		return gap(after.trigger.Object, "spec.eventSourceName", detail)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
@@ -139,7 +140,7 @@ func (c *Check) judgeAll(s *script.Session, objects []*object.Object, metrics ma
 		}
 	}
 	if unwell > 1 {
-		worst.Message += fmt.Sprintf(" (and %s)", finding.Plural(unwell-1, "more object"))
+		worst.Message += fmt.Sprintf(" (and %s)", phrase.Plural(unwell-1, "more object"))
 	}
 	return worst
 }

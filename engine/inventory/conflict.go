@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 )
 
@@ -21,7 +22,7 @@ func (inv *Inventory) Findings(conflicts []Conflict) (findings []finding.Finding
 	}
 	for between, c := range first {
 		slices.Sort(resources[between])
-		what := finding.Some(resources[between])
+		what := phrase.Some(resources[between])
 		var found finding.Finding
 		switch {
 		case c.Winner.Owner == c.Loser.Owner:

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // fieldFault is a field that a server-side apply refuses.
@@ -99,7 +99,7 @@ func (c *fieldChecker) field(name string, value any, holder object.Fields) {
 	case properties == nil: // a server takes any fields for an object that lists none
 	default:
 		c.path = append(c.path, step{name: name, own: true})
-		c.report("", finding.Suggest(name, slices.Collect(maps.Keys(properties))))
+		c.report("", phrase.Suggest(name, slices.Collect(maps.Keys(properties))))
 		c.path = c.path[:len(c.path)-1]
 	}
 }

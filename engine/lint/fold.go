@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // foldAll makes one finding of those that their objects do not silence. It points at the first.
@@ -27,7 +28,7 @@ func foldRepeats(findings []finding.Finding) (folded []finding.Finding) {
 	for _, same := range groupBy(finding.Tidy(findings, nil), func(f finding.Finding) string { return string(f.Code) + f.Message }) {
 		first := same[0]
 		if others := subjectNames(same)[1:]; len(others) > 0 {
-			first.Message = remark(first.Message, "likewise in "+finding.Some(others))
+			first.Message = remark(first.Message, "likewise in "+phrase.Some(others))
 		}
 		folded = append(folded, first)
 	}
@@ -47,14 +48,14 @@ func on(found finding.Finding, clusters []string) finding.Finding {
 	if found.Cluster = ""; len(clusters) == 1 {
 		found.Cluster = clusters[0]
 	} else if len(clusters) > 1 {
-		found.Message = remark(found.Message, "on "+finding.Some(clusters))
+		found.Message = remark(found.Message, "on "+phrase.Some(clusters))
 	}
 	return found
 }
 
 func remark(message, text string) string { return message + " (" + text + ")" }
 
-// listed is finding.Some for a list that is the point of its finding.
+// listed is phrase.Some for a list that is the point of its finding.
 func listed(names []string) string {
 	const most = 30
 	if len(names) > most {

@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/generate"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
@@ -111,7 +112,7 @@ func (l *Linter) missingByName(ctx context.Context, o *object.Object, field stri
 	if err != nil || ref.Name == "" || api.HasTemplate(ref.Name) || api.HasVariable(ref.Name) || slices.Contains(names, ref.Name) {
 		return nil
 	}
-	found := finding.MissingReference.New("%s is not in the input%s", ref, finding.Suggest(ref.Name, names))
+	found := finding.MissingReference.New("%s is not in the input%s", ref, phrase.Suggest(ref.Name, names))
 	return []finding.Finding{l.absent(found).At(o, field).Hinting("Add it, or correct the name.")}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
@@ -15,7 +16,7 @@ func prerequisites(profiles []*rollout.Profile, dependents map[*rollout.Profile]
 		hasContent := len(p.Spec.HelmCharts)+len(p.Spec.PolicyRefs)+len(p.Spec.KustomizationRefs) > 0
 		if dependents[p] != nil && hasContent && len(p.Spec.ValidateHealths) == 0 && !waitsItself(p) {
 			each = append(each, finding.UngatedPrerequisite.New("it is a prerequisite of %s and has no validateHealths, "+
-				"so it counts as ready as soon as it is applied", finding.Some(dependents[p])).At(p.Object, "spec"))
+				"so it counts as ready as soon as it is applied", phrase.Some(dependents[p])).At(p.Object, "spec"))
 		}
 	}
 	return foldAll(each, "%d prerequisites have no validateHealths, so each counts as ready as soon as it is applied: %s")

@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
 
@@ -92,9 +93,9 @@ func (k knownLabels) lack(term api.Term) (advice string, lacking bool) {
 	case term.Negated || api.HasVariable(term.String()):
 		return "", false
 	case values == nil:
-		return finding.SuggestTypo(term.Key, slices.Collect(maps.Keys(k))), true
+		return phrase.SuggestTypo(term.Key, slices.Collect(maps.Keys(k))), true
 	case len(term.Values) == 0 || values[anyValue] || slices.ContainsFunc(term.Values, func(value string) bool { return values[value] }):
 		return "", false
 	}
-	return finding.SuggestTypo(term.Values[0], slices.Collect(maps.Keys(values))), true
+	return phrase.SuggestTypo(term.Values[0], slices.Collect(maps.Keys(values))), true
 }

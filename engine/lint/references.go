@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 )
@@ -105,7 +106,7 @@ func nearMiss(wanted object.Ref, others []*object.Object) string {
 			neighbours = append(neighbours, other.Name)
 		}
 	}
-	return finding.SuggestTypo(wanted.Name, neighbours)
+	return phrase.SuggestTypo(wanted.Name, neighbours)
 }
 
 func (l *Linter) unknownClusters(p *rollout.Profile) (findings []finding.Finding) {

@@ -8,6 +8,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
@@ -51,7 +52,7 @@ func checkScript(c *health.Check) []finding.Finding {
 	}
 	for _, use := range c.Lua.Reads("metrics") {
 		if use.Key != "" && !slices.Contains(names, use.Key) {
-			findings = append(findings, finding.UnknownMetric.New("the check %q reads metrics[%q], which no query defines%s", c.Name, use.Key, finding.Suggest(use.Key, names)).
+			findings = append(findings, finding.UnknownMetric.New("the check %q reads metrics[%q], which no query defines%s", c.Name, use.Key, phrase.Suggest(use.Key, names)).
 				InScript(c.Profile.Object, c.Lua.Field, use.Line))
 		}
 	}

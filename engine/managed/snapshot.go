@@ -15,6 +15,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Snapshots is a Fleet that answers from ClusterSnapshots.
@@ -87,7 +88,7 @@ func (s *snapshot) problem() (field, text string) {
 	known := append([]string{"cluster", "kubernetesVersion"}, lists...)
 	for _, name := range slices.Sorted(maps.Keys(s.spec)) {
 		if !slices.Contains(known, name) {
-			return "spec." + name, "unknown field spec." + name + finding.Suggest(name, known)
+			return "spec." + name, "unknown field spec." + name + phrase.Suggest(name, known)
 		}
 		if _, isList := s.spec[name].([]any); !isList && s.spec[name] != nil && slices.Contains(lists, name) {
 			return "spec." + name, "spec." + name + " must be a list"

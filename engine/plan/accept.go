@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Trailer is the key of the line of a commit message that holds an acceptance.
@@ -88,7 +89,7 @@ func (a *Acceptance) Source() string {
 }
 
 func (a *Acceptance) fits(name string) bool {
-	return a.what.MatchString(slashed(strings.Join(strings.Fields(finding.Printable(name)), " ")))
+	return a.what.MatchString(slashed(strings.Join(strings.Fields(phrase.Printable(name)), " ")))
 }
 
 // fitsProfile also takes a profile's name alone.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
@@ -34,11 +34,11 @@ func (p *planner) gapsOf(state *State, v, old, now *classify.Verdict) (gaps []wo
 		add(world.EarlierFailure, "it cannot be evaluated", "")
 	}
 	if unseen := p.unseenClusters(old, now); unseen > 0 {
-		clusters := finding.Plural(unseen, "cluster")
+		clusters := phrase.Plural(unseen, "cluster")
 		add(world.UnseenClusters, "it is new, changes or is deleted, and "+clusters+" could not be looked into", spec)
 	}
 	if lost := p.lostOutside(old, now); lost > 0 && v == old {
-		add(world.UnseenClusters, "its labels leave "+finding.Plural(lost, "cluster")+" that the input lacks", "lost")
+		add(world.UnseenClusters, "its labels leave "+phrase.Plural(lost, "cluster")+" that the input lacks", "lost")
 	}
 	if api.HasVariable(fmt.Sprint(v.Content.Get("spec", "matchResources"))) && old != nil {
 		add(world.Variable, "a selector of it", spec+p.candidatesOf(state, v))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Gate is what a plan must keep to.
@@ -39,7 +40,7 @@ func (g Gate) CheckKeys(known func() []string) (findings []finding.Finding) {
 		for _, key := range selector.Keys {
 			if !slices.Contains(keys, key) {
 				findings = append(findings, finding.UnknownProtectKey.New("--protect %s: nothing has the label %s%s",
-					selector.Text, key, finding.Suggest(key, keys)))
+					selector.Text, key, phrase.Suggest(key, keys)))
 			}
 		}
 	}
@@ -82,7 +83,7 @@ func (g Gate) CheckTotal(summary *Summary, where, detail string) []finding.Findi
 	for _, needed := range summary.open {
 		summary.need(needed)
 	}
-	count := finding.Plural(total, "withdrawal") + where
+	count := phrase.Plural(total, "withdrawal") + where
 	if summary.Accepted > 0 {
 		count += " besides the accepted"
 	}
@@ -143,7 +144,7 @@ func (j *judge) protect(c *Cluster, change *Change, accepts acceptances) {
 	change.Protected = true
 	j.protected.add(c, losses)
 	found := finding.ProtectedWithdrawal.New("the plan withdraws %s, which --protect %s forbids",
-		finding.Some(Texts(losses)), j.Protect[at].Text)
+		phrase.Some(Texts(losses)), j.Protect[at].Text)
 	found.Cluster = c.Name()
 	j.findings = append(j.findings, found.At(change.Subject().Object, ""))
 }
@@ -177,7 +178,7 @@ func listWithdrawals(counts map[string]int) string {
 	slices.SortStableFunc(names, func(a, b string) int { return counts[b] - counts[a] })
 	var texts []string
 	for _, name := range names[:min(len(names), most)] {
-		texts = append(texts, fmt.Sprintf("%s from %s", name, finding.Plural(counts[name], "cluster")))
+		texts = append(texts, fmt.Sprintf("%s from %s", name, phrase.Plural(counts[name], "cluster")))
 	}
 	if len(names) > most {
 		texts = append(texts, fmt.Sprintf("and %d more", len(names)-most))

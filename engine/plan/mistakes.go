@@ -8,6 +8,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/lint"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 )
 
@@ -33,7 +34,7 @@ func (s *step) reportLostCRD(change Change, lost Detail) {
 	if change.After == nil || s.after.Fates[change.After.Ref] != inventory.Applied || s.deploysLater(lost.Other) {
 		return
 	}
-	found := finding.MissingCRD.New("it still deploys %s, whose CRD %s is deleted", finding.Some(Texts(lost.Resources)), lost.Other.Name)
+	found := finding.MissingCRD.New("it still deploys %s, whose CRD %s is deleted", phrase.Some(Texts(lost.Resources)), lost.Other.Name)
 	s.findings = append(s.findings, found.As(finding.Warning).At(change.After.Object, "").
 		Hinting("Sveltos fails on those resources from then on. Keep the CRD, or take them out first."))
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Summary counts changes by action, over all clusters.
@@ -134,7 +134,7 @@ func (n needs) list(protected bool) (list []Needed) {
 		case strings.Contains(what+" ", onClusters):
 			what += onClusters + "*"
 		}
-		list = append(list, Needed{finding.Printable(what), protected})
+		list = append(list, Needed{phrase.Printable(what), protected})
 	}
 	return list
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
@@ -49,7 +49,7 @@ func (d Detail) String() string {
 	if known := cmp.Or(d.After, d.Before); known != nil {
 		unit = known.Name
 	}
-	what := cmp.Or(finding.Some(Texts(d.Resources)), unit)
+	what := cmp.Or(phrase.Some(Texts(d.Resources)), unit)
 	switch d.Reason {
 	case NotSeen:
 		if d.Gap.Reason == world.ChartNotAtHand && d.Before.Release.Lineage != d.After.Release.Lineage {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Member is a cluster whose properties were read.
@@ -49,7 +50,7 @@ func CheckOne(o *object.Object) (findings []finding.Finding) {
 		add(finding.InvalidProperty, "metadata.name", "the name %q is not %s", o.Name, subdomain)
 	}
 	if name := "." + o.Name; !isID && o.Name != Set && (strings.HasSuffix(name, ".k8s.io") || strings.HasSuffix(name, ".kubernetes.io")) {
-		add(finding.ReservedProperty, "metadata.name", "the name %s is under a reserved suffix%s", o.Name, finding.Suggest(o.Name, []string{ID, Set}))
+		add(finding.ReservedProperty, "metadata.name", "the name %s is under a reserved suffix%s", o.Name, phrase.Suggest(o.Name, []string{ID, Set}))
 	}
 	switch value, isText := o.Content.Get("spec", "value").(string); {
 	case !isText && o.Content.Get("spec", "value") != nil:
@@ -92,7 +93,7 @@ func Check(members []Member) (findings []finding.Finding) {
 			names[i] = m.Cluster.String()
 		}
 		for i := 0; len(sharing) > 1 && i < len(sharing); i++ {
-			found := finding.DuplicateClusterID.New("the ID %q is not unique in the ClusterSet %s: %s have it", key[1], key[0], finding.Some(names))
+			found := finding.DuplicateClusterID.New("the ID %q is not unique in the ClusterSet %s: %s have it", key[1], key[0], phrase.Some(names))
 			findings = append(findings, sharing[i].at(found, ID))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template"
 )
 
@@ -30,7 +30,7 @@ func inspect(parsed *template.Template, dialect template.Dialect, identifiers []
 		case len(use.Path) > 0 && use.Reach != template.InDefine && !slices.Contains(roots, use.Path[0]):
 			mistake.Reason, mistake.Slip = UnknownRoot, use.Reach == template.InBranch
 			mistake.Text = fmt.Sprintf("it reads .%s, which Sveltos does not give to templates%s",
-				use.Path[0], finding.Suggest(use.Path[0], roots))
+				use.Path[0], phrase.Suggest(use.Path[0], roots))
 		case isUndeclared(use, identifiers) && !isGuarded(parsed, use.Path[1]):
 			mistake.Reason, mistake.Slip, mistake.Text = Undeclared, true, undeclared(use.Path[1], identifiers)
 		default:
@@ -55,7 +55,7 @@ func isGuarded(parsed *template.Template, identifier string) bool {
 }
 
 func undeclared(identifier string, identifiers []string) string {
-	return fmt.Sprintf("templateResourceRefs has no identifier %q%s", identifier, finding.Suggest(identifier, identifiers))
+	return fmt.Sprintf("templateResourceRefs has no identifier %q%s", identifier, phrase.Suggest(identifier, identifiers))
 }
 
 // explain words a failure to read a field by its cause, if that is a root field or an identifier that does not exist.

@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
 )
 
@@ -153,7 +154,7 @@ func (g *Graph) nearest(p *Profile, name string) string {
 			siblings = append(siblings, other.Name)
 		}
 	}
-	return finding.Suggest(name, siblings)
+	return phrase.Suggest(name, siblings)
 }
 
 // order gives each profile its wave, by taking away those that wait for nothing. What is left

@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Rollout is the profiles of one cluster, or of many that have the same.
@@ -155,7 +156,7 @@ func (r *Rollout) settleReleases() {
 					release, winner.Ref, winner.Spec.Tier, rival.Spec.Tier)
 				found = finding.ReleaseConflict.New("%s", rival.Loses)
 				if collateral := rival.collateral(); collateral != nil {
-					found.Message += "; the charts after it are not installed either: " + finding.Some(collateral)
+					found.Message += "; the charts after it are not installed either: " + phrase.Some(collateral)
 				}
 			}
 			r.Findings = append(r.Findings, found.At(rival.Object, fmt.Sprintf("spec.helmCharts[%d]", rival.chart)))

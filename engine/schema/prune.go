@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // pruner does what a server does before it validates: it drops nulls and unknown fields, and
@@ -81,7 +81,7 @@ func join(field, name string) string { return strings.TrimPrefix(field+"."+name,
 
 // advice says where an unknown field belongs, or what it may have been meant to be.
 func (u unknownField) advice(root *Node) string {
-	if near := finding.Suggest(u.name, slices.Collect(maps.Keys(u.known.Properties))); near != "" {
+	if near := phrase.Suggest(u.name, slices.Collect(maps.Keys(u.known.Properties))); near != "" {
 		return near
 	}
 	if homes := root.homesOf(u.name, ""); len(homes) > 0 {

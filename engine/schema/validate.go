@@ -17,6 +17,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 )
 
@@ -87,7 +88,7 @@ func (c *Checked) explain(fault *openapi.Validation) {
 			allowed[i] = fmt.Sprint(value)
 		}
 		given := fmt.Sprint(fault.Value)
-		text = fmt.Sprintf("%s is %q, which is not one of %s%s", field, given, strings.Join(allowed, ", "), finding.Suggest(given, allowed))
+		text = fmt.Sprintf("%s is %q, which is not one of %s%s", field, given, strings.Join(allowed, ", "), phrase.Suggest(given, allowed))
 	case openapi.InvalidTypeCode:
 		text, _, _ = strings.Cut(text, ": ")
 		if strings.HasSuffix(text, "of type string") && slices.Contains([]any{"boolean", "integer", "number"}, fault.Value) {

@@ -10,6 +10,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/repo"
 )
@@ -167,7 +168,7 @@ func (s *state) pathGaps() (gaps []world.Gap, findings []finding.Finding) {
 	if s.commit == nil {
 		if !slices.ContainsFunc(s.candidates, func(c *candidate) bool { return len(c.items)+len(c.gaps) > 0 }) {
 			// As when the command that was to write it failed.
-			gaps = append(gaps, world.Gap{Reason: world.UnreadableFile, Subject: finding.Some(s.From), Detail: "the earlier state holds no object"})
+			gaps = append(gaps, world.Gap{Reason: world.UnreadableFile, Subject: phrase.Some(s.From), Detail: "the earlier state holds no object"})
 		}
 		return gaps, nil
 	}
@@ -183,10 +184,10 @@ func (s *state) pathGaps() (gaps []world.Gap, findings []finding.Finding) {
 	// Files may have moved here, and what was dropped on the way cannot be seen.
 	if gone := s.goneUnread(*s.commit, s.locate(s.home)); gone != "" {
 		detail := fmt.Sprintf("%s did not exist at %s, and %s is gone since; if files moved, give their earlier path too",
-			finding.Some(added), s.Base, gone)
+			phrase.Some(added), s.Base, gone)
 		return []world.Gap{{Reason: world.UnreadableFile, Subject: gone, Detail: detail}}, nil
 	}
-	return nil, []finding.Finding{finding.NewPath.New("%s did not exist at %s, so all in it counts as new", finding.Some(added), s.Base)}
+	return nil, []finding.Finding{finding.NewPath.New("%s did not exist at %s, so all in it counts as new", phrase.Some(added), s.Base)}
 }
 
 // goneUnread returns a file of Sveltos' objects that the change deletes and that the earlier state does not read, or "".

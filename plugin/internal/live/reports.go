@@ -17,6 +17,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // reportsAtOnce is for a watch. It is low, so that reports leave the server free for labels.
@@ -179,7 +180,7 @@ func (w *Writer) failureMessage(v *classify.Verdict, holds []classify.Hold, conf
 		}
 	}
 	for _, conflict := range slices.Sorted(maps.Keys(conflicts)) {
-		parts = append(parts, fmt.Sprintf("%s on %s", conflict, finding.Plural(conflicts[conflict], "cluster")))
+		parts = append(parts, fmt.Sprintf("%s on %s", conflict, phrase.Plural(conflicts[conflict], "cluster")))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
 )
 
@@ -212,7 +213,7 @@ func (p *parser) field(key string, at, value *yaml.Node) error {
 		if _, isInGate := fields["gate."+key]; isInGate {
 			return p.faultAt(at, "%s belongs under gate", key)
 		}
-		return p.faultAt(at, "unknown key %q%s", key, finding.Suggest(key, keys))
+		return p.faultAt(at, "unknown key %q%s", key, phrase.Suggest(key, keys))
 	case value.Tag == yaml.NodeTagNull && (f.isList || key == "sources"): // as when its entries are commented out
 		return nil
 	case key == "sources":

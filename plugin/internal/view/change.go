@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/diff"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 )
 
@@ -86,7 +86,7 @@ func gateNote(change *plan.Change, w plan.Withdrawal) string {
 
 func (t *telling) losses() {
 	if data := namesOf(t.Resources, func(r plan.ResourceChange) bool { return r.DestroysData }); data != nil {
-		t.add(Bad, "DESTROYS DATA: "+finding.Some(data))
+		t.add(Bad, "DESTROYS DATA: "+phrase.Some(data))
 	}
 	for i := 0; t.Action != plan.Withdraw && i < len(t.Withdrawn); i++ {
 		if i == mostWithdrawals {
@@ -96,7 +96,7 @@ func (t *telling) losses() {
 		t.add(Bad, "withdraws "+t.Withdrawn[i].String()+inBrackets(gateNote(t.Change, t.Withdrawn[i])))
 	}
 	if units := leavingUnits(t.Change); units != nil {
-		t.add(Plain, finding.Some(units))
+		t.add(Plain, phrase.Some(units))
 	}
 	var lost []string
 	for _, w := range t.Withdrawn {
@@ -105,7 +105,7 @@ func (t *telling) losses() {
 		}
 	}
 	if lost != nil {
-		t.add(Bad, "deletes "+finding.Some(lost))
+		t.add(Bad, "deletes "+phrase.Some(lost))
 	}
 }
 
@@ -183,16 +183,16 @@ func (t *telling) unit(unit *unitChange) {
 		t.add(Notable, "  values from a Secret change")
 	}
 	if created := namesOf(unit.resources, func(r plan.ResourceChange) bool { return r.Action == plan.CreateResource }); created != nil {
-		t.add(Good, "  creates "+finding.Some(created))
+		t.add(Good, "  creates "+phrase.Some(created))
 	}
 	if hidden := namesOf(unit.resources, func(r plan.ResourceChange) bool { return r.Sensitive && r.Before != nil }); hidden != nil {
-		t.add(Plain, "  changes "+finding.Some(hidden)+" (hidden: made from a Secret)")
+		t.add(Plain, "  changes "+phrase.Some(hidden)+" (hidden: made from a Secret)")
 	}
 	edited := slices.DeleteFunc(slices.Clone(unit.resources), func(r plan.ResourceChange) bool { return r.Fields == nil })
 	relabelled := namesOf(edited, onlyVersionLabels)
 	t.edits(slices.DeleteFunc(edited, onlyVersionLabels))
 	if relabelled != nil {
-		t.add(Faint, "  changes only the version labels of "+finding.Plural(len(relabelled), "resource"))
+		t.add(Faint, "  changes only the version labels of "+phrase.Plural(len(relabelled), "resource"))
 	}
 }
 
@@ -214,11 +214,11 @@ func (t *telling) edits(resources []plan.ResourceChange) {
 		names[key] = append(names[key], r.Ref().String())
 	}
 	for _, fields := range distinct {
-		t.add(Plain, "  changes "+finding.Some(names[diff.JSON(fields)]))
+		t.add(Plain, "  changes "+phrase.Some(names[diff.JSON(fields)]))
 		t.fields("    ", fields, mostFields)
 	}
 	if others != nil {
-		t.add(Plain, "  also changes "+finding.Some(others))
+		t.add(Plain, "  also changes "+phrase.Some(others))
 	}
 }
 

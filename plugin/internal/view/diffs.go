@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/diff"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 )
 
@@ -31,7 +31,7 @@ func diffRows(change *plan.Change, forComment bool) (rows []Row) {
 			rows = append(rows, Row{toneOfDiff(text), []string{text}})
 		}
 		if len(lines) > most {
-			rows = append(rows, Row{Faint, []string{"# " + finding.Plural(len(lines)-most, "more line") + "; --diff shows them"}})
+			rows = append(rows, Row{Faint, []string{"# " + phrase.Plural(len(lines)-most, "more line") + "; --diff shows them"}})
 		}
 	}
 	add("settings of "+change.Kind+"/"+change.Name, change.Settings, true, true)
@@ -50,7 +50,7 @@ func diffRows(change *plan.Change, forComment bool) (rows []Row) {
 		}
 	}
 	if forComment && whole > mostWhole {
-		rows = append(rows, Row{Faint, []string{"# " + finding.Plural(whole-mostWhole, "more resource") + " to come or go; --diff shows them"}})
+		rows = append(rows, Row{Faint, []string{"# " + phrase.Plural(whole-mostWhole, "more resource") + " to come or go; --diff shows them"}})
 	}
 	return rows
 }

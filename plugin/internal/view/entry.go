@@ -8,8 +8,8 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/diff"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
@@ -20,7 +20,7 @@ const cellEnd = "\x00"
 
 func printable(texts ...string) []string {
 	for i, text := range texts {
-		texts[i] = finding.Printable(text)
+		texts[i] = phrase.Printable(text)
 	}
 	return texts
 }
@@ -178,7 +178,7 @@ func (e *entry) addTo(section *Section) {
 	addCause(section, e.objects, cells)
 	for _, trait := range traits {
 		if strings.HasPrefix(trait, labelTrait) {
-			section.Add(Faint, "", "where ⟨"+trait+"⟩ is "+finding.Some(e.clusters.distinct(trait)))
+			section.Add(Faint, "", "where ⟨"+trait+"⟩ is "+phrase.Some(e.clusters.distinct(trait)))
 		}
 	}
 	if e.others != nil {

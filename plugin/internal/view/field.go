@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/diff"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // fields adds the lines of the first few fields, each after lead.
@@ -23,7 +23,7 @@ func (t *telling) fields(lead string, fields []diff.Field, most int) {
 		t.field(lead+f.Path+": ", indent, f)
 	}
 	if len(fields) > most {
-		t.add(Faint, indent+"and "+finding.Plural(len(fields)-most, "more field"))
+		t.add(Faint, indent+"and "+phrase.Plural(len(fields)-most, "more field"))
 	}
 }
 
@@ -57,7 +57,7 @@ func (t *telling) changedLines(indent, old, now string) {
 		t.lines = append(t.lines, line{tone: toneOfDiff(text), text: indent + text[:1] + " ", after: text[1:]})
 	}
 	if len(changed) > most {
-		t.add(Faint, indent+"and "+finding.Plural(len(changed)-most, "more line"))
+		t.add(Faint, indent+"and "+phrase.Plural(len(changed)-most, "more line"))
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
 )
 
@@ -29,7 +29,7 @@ func WriteFiles(to io.Writer, format string, uses []input.Use) error {
 		}
 		section.Add(tone, use.File, strconv.Itoa(use.Objects), use.Why)
 	}
-	summary := fmt.Sprintf("%d of %s read. No other file holds an object that matters.", read, finding.Plural(len(uses), "file"))
+	summary := fmt.Sprintf("%d of %s read. No other file holds an object that matters.", read, phrase.Plural(len(uses), "file"))
 	page := Page{[]Section{section}, summary}
 	return Output{Report: &engine.Report{}, Layout: func(*engine.Report) Page { return page }}.Write(to, "table")
 }
@@ -59,10 +59,10 @@ func Found(result *input.Result) string {
 		{found.Appliers["ClusterProfile"] + found.Appliers["Profile"], "profile"},
 	} {
 		if way.count > 0 {
-			ways = append(ways, finding.Plural(way.count, way.noun))
+			ways = append(ways, phrase.Plural(way.count, way.noun))
 		}
 	}
-	text := "Read " + finding.Plural(found.Objects, "object") + " from " + finding.Plural(found.Files, "file")
+	text := "Read " + phrase.Plural(found.Objects, "object") + " from " + phrase.Plural(found.Files, "file")
 	if ways != nil {
 		text += ", following " + strings.Join(ways, ", ")
 	}
@@ -71,10 +71,10 @@ func Found(result *input.Result) string {
 		for _, m := range result.Managements {
 			names = append(names, m.Name)
 		}
-		text += ", for the management clusters " + finding.Some(names)
+		text += ", for the management clusters " + phrase.Some(names)
 	}
 	if found.Unlisted > 0 {
-		text += "; kustomizations leave out " + finding.Plural(found.Unlisted, "file") + " of Sveltos' objects"
+		text += "; kustomizations leave out " + phrase.Plural(found.Unlisted, "file") + " of Sveltos' objects"
 	}
 	return text + ". --list-files has the details."
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // writeGitHub writes workflow commands, which GitHub Actions shows on the lines that they name.
@@ -21,18 +22,18 @@ func (o Output) writeGitHub(w *bufio.Writer) {
 		}
 		put(w, "::", command, " ")
 		if path := repositoryPath(group.File); path != "" {
-			put(w, "file=", property.Replace(finding.Printable(path)), ",line=", strconv.Itoa(max(group.Line, 1)), ",")
+			put(w, "file=", property.Replace(phrase.Printable(path)), ",line=", strconv.Itoa(max(group.Line, 1)), ",")
 		}
-		put(w, "title=", string(group.Code), "::", data.Replace(finding.Printable(group.Text())))
+		put(w, "title=", string(group.Code), "::", data.Replace(phrase.Printable(group.Text())))
 		if group.Hint != "" {
-			put(w, "%0A", data.Replace(finding.Printable(group.Hint)))
+			put(w, "%0A", data.Replace(phrase.Printable(group.Hint)))
 		}
 		put(w, "\n")
 	}
 	for _, line := range adviceLines(o.Report.Plan) {
 		put(w, line, "\n")
 	}
-	put(w, "kubectl sveltos ", o.Command, ": ", data.Replace(finding.Printable(o.summary(o.Layout(o.Report)))), "\n")
+	put(w, "kubectl sveltos ", o.Command, ": ", data.Replace(phrase.Printable(o.summary(o.Layout(o.Report)))), "\n")
 }
 
 // repositoryPath returns a file's path as code hosts want it: from the root of its repository,

@@ -9,14 +9,14 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/explain"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Explanation lays out the report's explanation as a tree.
 func Explanation(report *engine.Report) Page {
 	cluster := report.Clusters[0]
 	return Page{[]Section{tree(report.Explanation)}, fmt.Sprintf("%s has %s and %s.", cluster.Ref(),
-		finding.Plural(len(cluster.Labels), "label"), finding.Plural(len(cluster.Profiles), "profile"))}
+		phrase.Plural(len(cluster.Labels), "label"), phrase.Plural(len(cluster.Profiles), "profile"))}
 }
 
 func tree(nodes []explain.Node) (section Section) {
@@ -59,7 +59,7 @@ func Graph(report *engine.Report) Page {
 			}
 		}
 	}
-	return Page{[]Section{tree(roots)}, fmt.Sprintf("%s, %s.", finding.Plural(len(report.Graph), "profile"), finding.Plural(edges, "prerequisite link"))}
+	return Page{[]Section{tree(roots)}, fmt.Sprintf("%s, %s.", phrase.Plural(len(report.Graph), "profile"), phrase.Plural(edges, "prerequisite link"))}
 }
 
 func caption(n engine.GraphNode) string {
@@ -69,7 +69,7 @@ func caption(n engine.GraphNode) string {
 	case n.Stuck != "":
 		return "stuck: " + n.Stuck
 	}
-	text := "wave " + strconv.Itoa(n.Wave) + ", " + finding.Plural(n.Clusters, "cluster")
+	text := "wave " + strconv.Itoa(n.Wave) + ", " + phrase.Plural(n.Clusters, "cluster")
 	if n.GeneratedBy != "" {
 		text += ", " + generatedFrom(n.GeneratedBy, n.WaitsFor)
 	}
@@ -89,7 +89,7 @@ func drawGraph(w *bufio.Writer, graph []engine.GraphNode, node func(id, name, ca
 	ids := map[string]string{}
 	for i, n := range graph {
 		ids[n.ID] = "p" + strconv.Itoa(i+1)
-		put(w, "  ", node(ids[n.ID], finding.Printable(n.Name), finding.Printable(caption(n))), "\n")
+		put(w, "  ", node(ids[n.ID], phrase.Printable(n.Name), phrase.Printable(caption(n))), "\n")
 	}
 	for _, n := range graph {
 		for _, needed := range n.DependsOn {

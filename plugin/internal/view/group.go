@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // alike is clusters that have the same to show.
@@ -33,14 +33,14 @@ func (a alike) names() string {
 	for i := 0; i < len(a) && i < 5; i++ { // Some shows no more
 		names[i] = a[i].Ref().Path()
 	}
-	return finding.Some(names)
+	return phrase.Some(names)
 }
 
 func (a alike) title() string {
 	if len(a) == 1 {
 		return a[0].Ref().String()
 	}
-	return finding.Plural(len(a), "cluster") + ": " + a.names()
+	return phrase.Plural(len(a), "cluster") + ": " + a.names()
 }
 
 // distinct returns the values that the clusters have for a trait.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Health lays out the fleet at a glance, one row for each profile, and then only what is not ready.
@@ -74,7 +74,7 @@ func HealthSummary(report *engine.Report) string {
 			total++
 		}
 	}
-	summary := fmt.Sprintf("%d of %s ready on %s", counts[health.Ready], finding.Plural(total, "deployment"), finding.Plural(len(report.Clusters), "cluster"))
+	summary := fmt.Sprintf("%d of %s ready on %s", counts[health.Ready], phrase.Plural(total, "deployment"), phrase.Plural(len(report.Clusters), "cluster"))
 	for _, state := range health.States[1:] {
 		if counts[state] > 0 {
 			summary += fmt.Sprintf(", %d %s", counts[state], state)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 type junitSuite struct {
@@ -36,11 +37,11 @@ func (o Output) writeJUnit(w *bufio.Writer) error {
 	suite := junitSuite{Name: "kubectl sveltos " + o.Command}
 	add := func(c junitCase, failed bool, message string, details ...string) {
 		for i, line := range details {
-			details[i] = finding.Printable(line)
+			details[i] = phrase.Printable(line)
 		}
-		c.Name, c.Class, c.File, c.Output = finding.Printable(c.Name), finding.Printable(c.Class), finding.Printable(c.File), strings.Join(details, "\n")
+		c.Name, c.Class, c.File, c.Output = phrase.Printable(c.Name), phrase.Printable(c.Class), phrase.Printable(c.File), strings.Join(details, "\n")
 		if failed {
-			c.Failure, c.Output = &junitFailure{finding.Printable(message), c.Output}, ""
+			c.Failure, c.Output = &junitFailure{phrase.Printable(message), c.Output}, ""
 			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, c)

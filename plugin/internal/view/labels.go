@@ -8,7 +8,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Labels lays out each cluster's labels and what changes. outcome completes "N label changes …".
@@ -31,10 +31,10 @@ func Labels(outcome string) func(*engine.Report) Page {
 			}
 			table.Add(tone, cluster.Ref().String(), orNone(DescribeChanges(cluster.LabelChanges)), orNone(pairs(others)))
 		}
-		summary := finding.Plural(len(report.Clusters), "cluster") + ", no label changes."
+		summary := phrase.Plural(len(report.Clusters), "cluster") + ", no label changes."
 		if changes > 0 {
-			summary = fmt.Sprintf("%s %s on %d of %s, with %s.", finding.Plural(changes, "label change"), outcome, changed,
-				finding.Plural(len(report.Clusters), "cluster"), finding.Plural(removals, "removal"))
+			summary = fmt.Sprintf("%s %s on %d of %s, with %s.", phrase.Plural(changes, "label change"), outcome, changed,
+				phrase.Plural(len(report.Clusters), "cluster"), phrase.Plural(removals, "removal"))
 		}
 		if predicted > 0 {
 			summary += fmt.Sprintf(" Sveltos' controller makes %d of them.", predicted)
@@ -91,7 +91,7 @@ func Owners(report *engine.Report) Page {
 			table.Add(Plain, cluster.Ref().Path(), key, cluster.Labels[key], name, kind)
 		}
 	}
-	return Page{[]Section{table}, finding.Plural(len(table.Rows), "label") + " owned by classifiers."}
+	return Page{[]Section{table}, phrase.Plural(len(table.Rows), "label") + " owned by classifiers."}
 }
 
 // Conflicts lays out the keys that classifiers want and do not get, in sveltosctl's columns.
@@ -103,7 +103,7 @@ func Conflicts(report *engine.Report) Page {
 			table.Add(Notable, cluster.Ref().Path(), conflict.Key, name, kind, "owned by "+conflict.Owner)
 		}
 	}
-	return Page{[]Section{table}, finding.Plural(len(table.Rows), "conflict") + "."}
+	return Page{[]Section{table}, phrase.Plural(len(table.Rows), "conflict") + "."}
 }
 
 // Line lays out a report that is its findings and one line.

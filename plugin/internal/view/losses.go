@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 )
 
@@ -25,8 +25,8 @@ func lossesOf(change *plan.Change) (losses []loss) {
 		row.condition = "not yet: " + row.condition
 	}
 	add := func(what string, lost []plan.ResourceChange, rest []string, gate string) {
-		row.what, row.gate, row.rest = what, gate, finding.Some(rest)
-		row.data = finding.Some(namesOf(lost, func(r plan.ResourceChange) bool { return r.DestroysData }))
+		row.what, row.gate, row.rest = what, gate, phrase.Some(rest)
+		row.data = phrase.Some(namesOf(lost, func(r plan.ResourceChange) bool { return r.DestroysData }))
 		losses = append(losses, row)
 	}
 	holdsNoData := func(r plan.ResourceChange) bool { return !r.DestroysData }

@@ -8,15 +8,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Manifests writes what is deployed as one YAML stream, with a comment on where each document is from and on
 // what is left out. With local, it writes what goes to the management cluster in place of the rest.
 func Manifests(to io.Writer, deployed *engine.Deployed, local bool) error {
 	w := bufio.NewWriterSize(to, 64<<10)
-	comment := func(text string) { put(w, "# ", finding.Printable(text), "\n") }
+	comment := func(text string) { put(w, "# ", phrase.Printable(text), "\n") }
 	for _, entry := range deployed.Idle {
 		comment(entry.String() + " deploys nothing: " + cmp.Or(entry.Hangs, "it is in DryRun mode"))
 	}

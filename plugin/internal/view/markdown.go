@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 const (
@@ -56,7 +57,7 @@ func (o Output) writeMarkdown(w *bufio.Writer) {
 
 func findingsSection(findings []finding.Finding) Section {
 	groups := finding.Fold(findings)
-	section := Section{Title: finding.Plural(len(groups), "finding"), Header: []string{"Severity", "Where", "What", "Fix"}}
+	section := Section{Title: phrase.Plural(len(groups), "finding"), Header: []string{"Severity", "Where", "What", "Fix"}}
 	for _, group := range groups {
 		section.Add(Plain, string(group.Severity), group.Place(), group.Text()+" ["+string(group.Code)+"]", group.Hint)
 	}
@@ -102,10 +103,10 @@ func (c *comment) addDiffs(sections []Section) {
 func (c *comment) noteCuts() {
 	var cuts []string
 	if c.linesLeftOut > 0 {
-		cuts = append(cuts, finding.Plural(c.linesLeftOut, "more line"))
+		cuts = append(cuts, phrase.Plural(c.linesLeftOut, "more line"))
 	}
 	if c.diffsLeftOut > 0 {
-		cuts = append(cuts, "the diffs of "+finding.Plural(c.diffsLeftOut, "change"))
+		cuts = append(cuts, "the diffs of "+phrase.Plural(c.diffsLeftOut, "change"))
 	}
 	if cuts != nil {
 		fmt.Fprintf(c, "\nTo fit a comment, this has left out %s. Run the command for all of it.\n", strings.Join(cuts, " and "))
@@ -124,7 +125,7 @@ func folded(s Section, open bool, b block) block {
 	if open {
 		tag = "\n<details open>"
 	}
-	title := clip(finding.Printable(cmp.Or(s.Title, "Details")))
+	title := clip(phrase.Printable(cmp.Or(s.Title, "Details")))
 	if !isPlain(title) {
 		title = htmlCode(title)
 	}
@@ -187,7 +188,7 @@ func isPlain(text string) bool {
 // inline returns text in which nothing is markup, a link or a mention, also inside a table. Words
 // stay prose, and all else, such as the name of an object, is code.
 func inline(text string) string {
-	text = clip(finding.Printable(text))
+	text = clip(phrase.Printable(text))
 	if strings.ContainsAny(text, "`|\\") || listMark.MatchString(text) {
 		return htmlCode(text)
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 )
 
@@ -94,7 +94,7 @@ func planSummary(report *engine.Report) string {
 	}
 	if changed+len(report.StandIns) == 0 {
 		return fmt.Sprintf("Plan: no profile changes on %s; %s.",
-			finding.Plural(len(report.Clusters), "cluster"), finding.Plural(relabelled, "label change"))
+			phrase.Plural(len(report.Clusters), "cluster"), phrase.Plural(relabelled, "label change"))
 	}
 	counts := []string{withdrawals(report.Plan)}
 	nouns := map[plan.Action]string{
@@ -107,20 +107,20 @@ func planSummary(report *engine.Report) string {
 	}
 	var where []string
 	if len(report.Clusters) > 0 {
-		where = append(where, fmt.Sprintf("%d of %s", changed, finding.Plural(len(report.Clusters), "cluster")))
+		where = append(where, fmt.Sprintf("%d of %s", changed, phrase.Plural(len(report.Clusters), "cluster")))
 	}
 	if report.StandIns != nil {
-		where = append(where, finding.Plural(len(report.StandIns), "stand-in"))
+		where = append(where, phrase.Plural(len(report.StandIns), "stand-in"))
 	}
 	summary := fmt.Sprintf("Plan: %s, on %s.", strings.Join(counts, ", "), strings.Join(where, " and ")) + dataLosses(report.Plan)
 	if unread := report.Plan.UnreadCharts; unread != nil {
-		summary += fmt.Sprintf(" %s not read; see --fetch-charts.", finding.Plural(len(unread), "chart"))
+		summary += fmt.Sprintf(" %s not read; see --fetch-charts.", phrase.Plural(len(unread), "chart"))
 	}
 	return summary
 }
 
 func withdrawals(summary *plan.Summary) string {
-	text := finding.Plural(summary.Withdrawals, "withdrawal")
+	text := phrase.Plural(summary.Withdrawals, "withdrawal")
 	if summary.Accepted > 0 {
 		text += fmt.Sprintf(" (%d accepted)", summary.Accepted)
 	}
@@ -131,5 +131,5 @@ func dataLosses(summary *plan.Summary) string {
 	if summary.DataLosses == 0 {
 		return ""
 	}
-	return " It destroys the data of " + finding.Plural(summary.DataLosses, "resource") + "."
+	return " It destroys the data of " + phrase.Plural(summary.DataLosses, "resource") + "."
 }

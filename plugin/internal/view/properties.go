@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 )
 
@@ -26,5 +26,5 @@ func Properties(report *engine.Report) Page {
 			sets[values.Set()] = true
 		}
 	}
-	return Page{[]Section{table}, fmt.Sprintf("%s, %s.", finding.Plural(len(report.Clusters), "cluster"), finding.Plural(len(sets), "ClusterSet"))}
+	return Page{[]Section{table}, fmt.Sprintf("%s, %s.", phrase.Plural(len(report.Clusters), "cluster"), phrase.Plural(len(sets), "ClusterSet"))}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // The part of SARIF 2.1.0 that code scanning reads.
@@ -63,7 +64,7 @@ func (o Output) sarif() sarifLog {
 		if group.Severity == finding.Info {
 			result.Level = "note"
 		}
-		result.Message.Text = plain.Replace(finding.Printable(group.Sentence()))
+		result.Message.Text = plain.Replace(phrase.Printable(group.Sentence()))
 		if path := repositoryPath(group.File); path != "" {
 			var location sarifLocation
 			location.Physical.Artifact.URI, location.Physical.Region.StartLine = (&url.URL{Path: path}).String(), max(group.Line, 1)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 )
 
@@ -96,7 +97,7 @@ func pageOf(parts []Part) (page Page) {
 		summaries.Add(Plain, part.Management, own.Summary)
 		total = sum(total, part.Report.Plan)
 	}
-	page.Sections, page.Summary = append(page.Sections, summaries), finding.Plural(len(parts), "management cluster")+"."
+	page.Sections, page.Summary = append(page.Sections, summaries), phrase.Plural(len(parts), "management cluster")+"."
 	if total != nil {
 		page.Summary = "Plan: " + withdrawals(total) + " on " + page.Summary + dataLosses(total)
 	}

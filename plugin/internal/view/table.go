@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 func (o Output) writeTable(w *bufio.Writer) {
@@ -16,7 +17,7 @@ func (o Output) writeTable(w *bufio.Writer) {
 		}
 		indent := ""
 		if section.Title != "" {
-			put(w, paint(o.Colour, bold, finding.Printable(section.Title)), "\n")
+			put(w, paint(o.Colour, bold, phrase.Printable(section.Title)), "\n")
 			indent = "  "
 		}
 		rows := section.Rows
@@ -34,7 +35,7 @@ func (o Output) writeTable(w *bufio.Writer) {
 	if lines := adviceLines(o.Report.Plan); lines != nil {
 		put(w, strings.Join(lines, "\n"), "\n\n")
 	}
-	put(w, finding.Printable(o.summary(page)), "\n")
+	put(w, phrase.Printable(o.summary(page)), "\n")
 }
 
 // summary is the page's one line, with the count of findings.
@@ -42,7 +43,7 @@ func (o Output) summary(page Page) string {
 	var counts []string
 	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
 		if count := finding.Count(o.Report.Findings, severity); count > 0 {
-			counts = append(counts, finding.Plural(count, string(severity)))
+			counts = append(counts, phrase.Plural(count, string(severity)))
 		}
 	}
 	if counts == nil {
@@ -65,7 +66,7 @@ func align(rows []Row) []string {
 	cells := make([][]string, len(rows))
 	for i, row := range rows {
 		for column, cell := range row.Cells {
-			cell = finding.Printable(cell)
+			cell = phrase.Printable(cell)
 			if cells[i] = append(cells[i], cell); column == len(widths) {
 				widths = append(widths, 0)
 			}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 func waves(report *engine.Report) Page {
@@ -31,7 +31,7 @@ func waves(report *engine.Report) Page {
 	if len(groups) > maxGroups {
 		sections = []Section{byProfile(groups)}
 	}
-	return Page{sections, fmt.Sprintf("Plan: %s on %s.", finding.Plural(deployments, "deployment"), finding.Plural(len(report.Clusters), "cluster"))}
+	return Page{sections, fmt.Sprintf("Plan: %s on %s.", phrase.Plural(deployments, "deployment"), phrase.Plural(len(report.Clusters), "cluster"))}
 }
 
 func waveSection(group alike) Section {

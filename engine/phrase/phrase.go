@@ -1,11 +1,11 @@
-package finding
+// Package phrase has the small pieces of which messages are made: lists, counts, suggestions and safe text.
+package phrase
 
 import (
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -57,25 +57,3 @@ func suggest(name string, candidates []string, farthest int) string {
 	}
 	return fmt.Sprintf("; did you mean %q?", nearest)
 }
-
-// Printable escapes line breaks, terminal controls and other invisible characters, so that
-// a user's text stays text on one line. It also breaks what a CI runner would take for a command.
-func Printable(text string) string {
-	if text = strings.ReplaceAll(text, "##[", `##\x5b`); strings.HasPrefix(strings.TrimSpace(text), "::") {
-		text = strings.Replace(text, ":", `\x3a`, 1)
-	}
-	if !strings.ContainsFunc(text, hidden) {
-		return text
-	}
-	var escaped strings.Builder
-	for _, r := range text {
-		if hidden(r) {
-			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	return escaped.String()
-}
-
-func hidden(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsGraphic(r) }
