@@ -20,10 +20,11 @@ type attempt struct {
 	*Unit
 	// reveals is set if it may see the values of Secrets, and hidSecret once it was kept from one.
 	reveals, hidSecret bool
-	// secrets are those whose values went into it and must not be shown.
-	secrets []*object.Object
-	// ran has the templates that it ran while it could see those values.
-	ran []string
+	// secrets are the objects whose values went into it and must not be shown, and shown are the others.
+	secrets, shown []*object.Object
+	// ownText is its manifests, templates or scripts as written, and chartWords are the words of its chart.
+	ownText    []string
+	chartWords vocabulary
 	// fromSecret is set if its manifests are a Secret's entries.
 	fromSecret bool
 

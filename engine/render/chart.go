@@ -153,6 +153,12 @@ func (a *attempt) findChart(entry api.HelmChart, stored object.Fields) (load fun
 func (a *attempt) install(chart Chart, install Install, patches []api.Patch, output *Output) {
 	unknown := openValue(install.Values)
 	install.SkipSchemaValidation = install.SkipSchemaValidation || unknown != "" // a marker has the wrong type
+	object.EachString(map[string]any(install.Values), "", func(_, text string) {
+		install.HasVariables = install.HasVariables || api.HasVariable(text)
+	})
+	if a.secrets != nil {
+		a.chartWords = a.words.Get(chart, func() vocabulary { return vocabularyOf(chart.Texts()) })
+	}
 	a.renderChart(chart, install, patches, output)
 	if unknown == "" || output.Gap != nil {
 		return
@@ -180,11 +186,15 @@ func countKinds(output *Output) map[object.Kind]int {
 
 func (a *attempt) renderChart(chart Chart, install Install, patches []api.Patch, output *Output) {
 	manifests, err := chart.Render(a.ctx, install)
-	if errors.Is(err, ErrRefusedValues) {
+	switch {
+	case errors.Is(err, ErrRefusedValues):
 		output.failOn(err, RefusedValues, Place{Field: ".values"})
-		return
-	} else if err != nil {
+	case err != nil && install.HasVariables && api.HasVariable(err.Error()):
+		output.Gap = &world.Gap{Reason: world.Variable}
+	case err != nil:
 		output.failOn(err, BadChart, Place{})
+	}
+	if err != nil {
 		return
 	}
 	var definitions, templates []piece

@@ -52,6 +52,7 @@ func (a *attempt) kustomization(reference api.Reference) {
 			output.failOn(err, BadBuild, place)
 			return
 		}
+		a.ownText = built
 		resources := a.manifestsIn(a.substitute(built, values, place, output), output)
 		for i := 0; i < len(resources) && reference.TargetNamespace != ""; i++ {
 			resources[i].Content = resources[i].Content.With(reference.TargetNamespace, "metadata", "namespace")

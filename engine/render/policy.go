@@ -102,6 +102,12 @@ func (a *attempt) policy(reference api.Reference) {
 	if pieces == nil {
 		return
 	}
+	if a.reveals {
+		written, _ := pieces() // the second stage reports the error
+		for _, p := range written {
+			a.ownText = append(a.ownText, p.text)
+		}
+	}
 	switch {
 	case holder == nil:
 	case api.Interpretation(holder) == api.Lua:

@@ -34,6 +34,7 @@ type Renderer struct {
 	archives  parallel.Memo[string, world.Tree]
 	builds    parallel.Memo[string, []string]
 	charts    parallel.Memo[string, Chart]
+	words     parallel.Memo[Chart, vocabulary]
 }
 
 // Options configure a Renderer.

@@ -30,6 +30,7 @@ func (a *attempt) mayRead(o *object.Object) bool {
 	case o.Sealed() != "" || !a.trusted(o):
 		return false
 	case a.shows(o):
+		a.shown = append(a.shown, o)
 		return true
 	case a.reveals:
 		a.secrets = append(a.secrets, o)
@@ -61,7 +62,7 @@ func (a *attempt) protect(output *Output) {
 	if output.Gap != nil && output.Gap.Reason == world.RemoteContent {
 		output.Gap = &world.Gap{Reason: world.RemoteContent, Subject: a.Written}
 	}
-	a.markSecretNames(output.Resources)
+	a.hideSecretNames(output)
 }
 
 // shown returns the failure as a report may show it.

@@ -1,48 +1,67 @@
 package render
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
-// markSecretNames finds the resources whose name or namespace is made from a Secret.
-func (a *attempt) markSecretNames(resources []*Resource) {
-	values, public := secretValues(a.secrets), a.publicWords()
-	for _, resource := range resources {
-		name := strings.ToLower(resource.Path())
-		holdsValue := slices.ContainsFunc(values, func(value string) bool { return strings.Contains(name, value) })
-		hasOtherWord := public != nil && slices.ContainsFunc(wordsOf(name), func(word string) bool { return !public[word] })
-		resource.SecretName = holdsValue || hasOtherWord
+// vocabulary is a set of words in lower case.
+type vocabulary map[string]bool
+
+func vocabularyOf(texts iter.Seq[string]) vocabulary {
+	words := vocabulary{}
+	for text := range texts {
+		words.add(text)
 	}
+	return words
 }
 
-// publicWords are those of which templates can make a name without a Secret. A template may cut or recode a value,
-// so any other word may come from one. It returns nil if no template made the names, or none read a Secret.
-func (a *attempt) publicWords() map[string]bool {
-	if a.secrets == nil || a.ran == nil || a.Feature == api.Helm {
-		return nil
+func (v vocabulary) add(text string) {
+	for _, word := range wordsOf(text) {
+		v[word] = true
 	}
-	public := map[string]bool{"default": true}
-	add := func(_, text string) {
-		for _, word := range wordsOf(strings.ToLower(text)) {
-			public[word] = true
-		}
-	}
-	for _, text := range a.ran {
-		add("", text)
-	}
-	object.EachString(map[string]any(a.profile.Stored), "", add)
-	object.EachString(a.view.Cluster.Object.Content["metadata"], "", add)
-	return public
 }
 
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// hideSecretNames finds the resources whose identity is made from a Secret. Code may cut or recode
+// a value, so any word that stands in none of the unit's other inputs may come from one.
+func (a *attempt) hideSecretNames(output *Output) {
+	if a.secrets == nil {
+		return
+	}
+	values, public := secretValues(a.secrets), a.publicWords()
+	isSecretWord := func(word string) bool { return !public[word] && !a.chartWords[word] }
+	for _, resource := range output.Resources {
+		if slices.ContainsFunc(wordsOf(resource.APIVersion+" "+resource.Kind.Name), isSecretWord) {
+			output.Resources, output.Gap = nil, &world.Gap{Reason: world.UnknownText, Detail: a.secrets[0].String()}
+			return
+		}
+		name := strings.ToLower(resource.Path())
+		holdsValue := slices.ContainsFunc(values, func(value string) bool { return strings.Contains(name, value) })
+		resource.SecretName = holdsValue || slices.ContainsFunc(wordsOf(name), isSecretWord)
+	}
+}
+
+// publicWords are those of the unit's own text, its profile, its cluster, and the other objects that it read.
+func (a *attempt) publicWords() vocabulary {
+	public := vocabularyOf(slices.Values(a.ownText))
+	public.add("default")
+	add := func(_, text string) { public.add(text) }
+	object.EachString(map[string]any(a.profile.Stored), "", add)
+	object.EachString(map[string]any(a.view.Cluster.Object.Content), "", add)
+	for _, o := range a.shown {
+		object.EachString(map[string]any(o.Content), "", add)
+	}
+	return public
 }
 
 // secretValues returns the Secrets' values in lower case: as stored, decoded, and the strings of those that are YAML.

@@ -56,9 +56,6 @@ func (a *attempt) run(text string, dialect template.Dialect, place Place) (outpu
 }
 
 func (a *attempt) trace(text string, dialect template.Dialect, place Place) (output template.Output, ok bool) {
-	if a.reveals {
-		a.ran = append(a.ran, text)
-	}
 	if !api.HasTemplate(text) {
 		return template.Output{Text: text}, true
 	}

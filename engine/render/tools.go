@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
@@ -72,6 +73,8 @@ type Chart interface {
 	// Render returns the manifests that installing the chart makes, hooks too, in Helm's order of
 	// files. The same arguments give the same text. It does not change the values.
 	Render(ctx context.Context, install Install) ([]Manifest, error)
+	// Texts yields the text of each of its files, and of its dependencies'.
+	Texts() iter.Seq[string]
 }
 
 // Install is what a chart is rendered for.
@@ -81,6 +84,8 @@ type Install struct {
 	// KubeVersion is the cluster's, or "" if that is not known.
 	KubeVersion          string
 	SkipSchemaValidation bool
+	// HasVariables is set if the values hold a ${…}. The chart may print one, and must not examine it.
+	HasVariables bool
 }
 
 // Manifest is the output of one file of a chart.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -63,6 +64,23 @@ func (c *loadedChart) Render(ctx context.Context, install render.Install) ([]ren
 		return nil, fmt.Errorf("%s: %w", *place.Load(), err)
 	}
 	return rendered.manifests, rendered.err
+}
+
+// Texts yields the files that templates can read or are made of.
+func (c *loadedChart) Texts() iter.Seq[string] { return slices.Values(textsOf(c.chart)) }
+
+func textsOf(c *chart.Chart) []string {
+	texts := []string{fmt.Sprint(*c.Metadata, c.Values)}
+	for _, file := range slices.Concat(c.Templates, c.Files) {
+		texts = append(texts, file.Name, string(file.Data))
+	}
+	for _, dependency := range c.Metadata.Dependencies {
+		texts = append(texts, dependency.Alias)
+	}
+	for _, dependency := range c.Dependencies() {
+		texts = append(texts, textsOf(dependency)...)
+	}
+	return texts
 }
 
 // outcome keeps the chart's errors, which name their place, apart from a limit's, which do not.

@@ -80,7 +80,7 @@ func (e *executor) admit(function string, isShallow bool, arguments []any) error
 	if _, err := e.tick(); err != nil {
 		return err
 	}
-	if err := checkExamined(function, arguments); err != nil {
+	if err := e.checkExamined(function, arguments); err != nil {
 		return err
 	}
 	total := 0.0

@@ -115,19 +115,23 @@ func (g *guard) pipe(pipe *parse.PipeNode) {
 	g.descend()
 	var guarded []*parse.CommandNode
 	for _, command := range pipe.Cmds {
-		// These two write their arguments into the error if they cannot compare them.
-		compares := functionOf(command) == "eq" || functionOf(command) == "ne"
+		// A comparison that fails writes its operands into the error. index compares its keys.
+		compares := slices.Contains([]string{"eq", "ne", "lt", "le", "gt", "ge", "index"}, functionOf(command))
+		first := 1
+		if functionOf(command) == "index" {
+			first = 2
+		}
 		check := compared
 		if slices.ContainsFunc(command.Args, isEmptyText) { // the renderer tries that for itself
 			check = printable
 		}
 		for i, argument := range command.Args {
 			command.Args[i] = g.operand(argument)
-			if compares && i > 0 && !isConstant(argument) {
+			if compares && i >= first && !isConstant(argument) {
 				command.Args[i] = group(call(argument.Position(), check, command.Args[i]))
 			}
 		}
-		if compares && len(guarded) > 0 {
+		if compares && len(guarded) > 0 && len(command.Args) >= first {
 			guarded = append(guarded, call(command.Pos, check))
 		}
 		guarded = append(guarded, command)

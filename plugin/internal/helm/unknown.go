@@ -6,39 +6,56 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 )
 
 // A chart may print a value that is not known. If it compares one, or takes one apart, nobody can tell
-// what it renders. The error then holds the marker, by which it counts as a Gap and not as a failure.
+// what it renders. The error then holds the value, by which it counts as a Gap and not as a failure.
 
-// examiningFunctions give an answer that no longer shows that it came from a marker.
-var examiningFunctions = strings.Fields("add add1 atoi contains dig div float64 fromJson fromYaml get has hasKey " +
-	"hasPrefix hasSuffix int int64 max min mod mul mustHas mustRegexMatch regexFind regexFindAll regexMatch regexSplit " +
-	"semver semverCompare split splitList sub")
+// examiningFunctions give an answer that no longer shows that it came from an unknown value.
+var examiningFunctions = strings.Fields("add add1 add1f addf atoi ceil contains deepEqual dig div divf float64 floor " +
+	"fromJson fromJsonArray fromYaml fromYamlArray get has hasKey hasPrefix hasSuffix int int64 max maxf min minf mod mul mulf " +
+	"mustFromJson mustHas mustRegexFind mustRegexFindAll mustRegexMatch mustRegexSplit omit pick pluck regexFind regexFindAll " +
+	"regexMatch regexSplit round semver semverCompare split splitList splitn sub subf toDecimal")
+
+// searchingFunctions examine the items of a list too.
+var searchingFunctions = strings.Fields("deepEqual has mustHas")
 
 func errUnknown(text string) error { return fmt.Errorf("it tests %s", text) }
 
-// compared passes on an operand of eq or ne.
+// unknownText returns a value if it is text with a marker or a variable for Flux. A text of many lines is
+// a script or a configuration, whose ${…} is not taken for one.
+func (r *run) unknownText(value any) (text string, is bool) {
+	text, _ = value.(string)
+	return text, marker.In(text) || r.install.HasVariables && api.HasVariable(text) && !strings.Contains(text, "\n")
+}
+
+// compared passes on an operand of a comparison.
 func (e *executor) compared(value reflect.Value) (reflect.Value, error) {
 	if value.IsValid() {
-		if text, is := value.Interface().(string); is && marker.In(text) {
+		if text, is := e.unknownText(value.Interface()); is {
 			return value, errUnknown(text)
 		}
 	}
 	return e.printable(value)
 }
 
-// checkExamined refuses a call that examines a marker. Many charts look for {{ in every value, to decide whether to call tpl.
-func checkExamined(function string, arguments []any) error {
+// checkExamined refuses a call that examines an unknown value. Many charts look for {{ in every value, to decide whether to call tpl.
+func (e *executor) checkExamined(function string, arguments []any) error {
 	if function == "contains" && arguments[0] == "{{" {
 		return nil
 	}
 	for i, argument := range arguments {
-		text, is := argument.(string)
+		if items, isList := argument.([]any); isList && slices.Contains(searchingFunctions, function) {
+			if err := e.checkExamined(function, items); err != nil {
+				return err
+			}
+		}
+		text, is := e.unknownText(argument)
 		isDefault := function == "dig" && i == len(arguments)-2
-		isDocument := strings.HasPrefix(function, "from") && !marker.Is(text) // its markers stay in its fields
-		if is && marker.In(text) && !isDefault && !isDocument && slices.Contains(examiningFunctions, function) {
+		isDocument := strings.Contains(strings.ToLower(function), "from") && strings.Contains(text, ":") // its unknowns stay in its fields
+		if is && !isDefault && !isDocument && slices.Contains(examiningFunctions, function) {
 			return errUnknown(text)
 		}
 	}

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
@@ -11,19 +12,35 @@ func TestAChartMayPrintAnUnknownValueAndNotTestIt(t *testing.T) {
 		`{{ .Values.x | quote }}{{ toYaml .Values | fromYaml }}`:       false,
 		`{{ if .Values.x }}{{ end }}{{ if ne .Values.x "" }}{{ end }}`: false,
 		`{{ if contains "{{" .Values.x }}{{ end }}`:                    false,
-		`{{ dig "a" .Values.x (dict) }}`:                               false,
+		`{{ dig "a" .Values.x (dict) }}{{ index .Values "x" }}`:        false,
 		`{{ if eq .Values.x "large" }}{{ end }}`:                       true,
+		`{{ if lt .Values.x "large" }}{{ end }}`:                       true,
 		`{{ if .Values.x | lower | ne "large" }}{{ end }}`:             true,
 		`{{ if gt (int .Values.x) 1 }}{{ end }}`:                       true,
 		`{{ if semverCompare ">1.30" .Values.x }}{{ end }}`:            true,
 		`{{ range splitList "," .Values.x }}{{ end }}`:                 true,
+		`{{ range fromYaml .Values.x }}{{ end }}`:                      true,
 		`{{ if has .Values.x (list "a" "b") }}{{ end }}`:               true,
+		`{{ if has "a" (list .Values.x "b") }}{{ end }}`:               true,
+		`{{ if index (dict "a" 1) .Values.x }}{{ end }}`:               true,
+		`{{ if .Values.x | index (dict "a" 1) }}{{ end }}`:             true,
 		`{{ tpl "{{ if hasPrefix \"v\" .Values.x }}{{ end }}" . }}`:    true,
 	} {
 		c := must(New(Options{}).Load(chartFiles("templates/t.yaml", text), "."))
-		_, err := c.Render(t.Context(), installWith("x: "+marker.New("size")))
-		if (err != nil) != tests || err != nil && !marker.In(err.Error()) {
-			t.Errorf("%s: %v", text, err)
+		for _, unknown := range []string{marker.New("size"), "${size}"} {
+			install := installWith("x: " + unknown)
+			install.HasVariables = !marker.In(unknown)
+			_, err := c.Render(t.Context(), install)
+			if (err != nil) != tests || err != nil && !strings.Contains(err.Error(), unknown) {
+				t.Errorf("%s with %s: %v", text, unknown, err)
+			}
 		}
+	}
+}
+
+func TestAChartMayTestItsOwnDollarSigns(t *testing.T) {
+	c := must(New(Options{}).Load(chartFiles("templates/t.yaml", `{{ $own := "${HOME}" }}{{ if eq $own "a" }}{{ end }}`), "."))
+	if _, err := c.Render(t.Context(), installWith("x: 1")); err != nil {
+		t.Error(err)
 	}
 }
