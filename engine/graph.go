@@ -51,7 +51,7 @@ func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
 			continue
 		}
 		position[p.String()] = len(report.Graph)
-		n := GraphNode{ID: p.String(), Name: p.Path(), Wave: p.Wave, Clusters: reach[p], Stuck: p.Stuck}
+		n := GraphNode{ID: p.String(), Name: p.Path(), Wave: p.Wave, Clusters: reach[p], Stuck: p.Stuck.String()}
 		if from := p.Generated; from != nil {
 			n.GeneratedBy, n.WaitsFor = from.By.String(), from.WaitsFor
 		}

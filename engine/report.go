@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
@@ -83,7 +82,7 @@ type Profile struct {
 }
 
 func profileOf(entry *rollout.Entry) Profile {
-	p := Profile{Kind: entry.Kind.Name, Name: entry.Name, Wave: entry.Wave, DryRun: entry.Spec.DryRun(), Reason: cmp.Or(entry.Hangs, entry.Loses)}
+	p := Profile{Kind: entry.Kind.Name, Name: entry.Name, Wave: entry.Wave, DryRun: entry.Spec.DryRun(), Reason: entry.Blocker().String()}
 	if p.May = entry.Way.Condition(); entry.Via != nil {
 		p.NeededBy = entry.Via.Name
 	}

@@ -105,7 +105,7 @@ func (e *Engine) deploy(
 	}
 	var wishes []inventory.Wish
 	for _, entry := range entries {
-		if entry.Hangs != "" || entry.Spec.DryRun() {
+		if entry.Hangs != nil || entry.Spec.DryRun() {
 			deployed.Idle = append(deployed.Idle, entry)
 			continue
 		}

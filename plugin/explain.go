@@ -26,7 +26,7 @@ checks are shown, and run if the cluster is live or has a snapshot. Jobs are nev
   kubectl sveltos explain shops/oslo --resource Deployment/apps/web -f fleet/`,
 		Args: oneCluster,
 	}).withFiles().withReach().withScripts().withDependencies().withOutput()
-	states, charts := j.withSources(), j.withCharts()
+	states := j.withCharts().withSources()
 	var question engine.Question
 	flags := j.cmd.Flags()
 	flags.StringVarP(&j.options.Scope.Namespace, "namespace", "n", "", "the cluster's namespace")
@@ -38,9 +38,6 @@ checks are shown, and run if the cluster is live or has a snapshot. Jobs are nev
 	return j.runs(func(e *engine.Engine, args []string) error {
 		in, err := states.read()
 		if err != nil {
-			return err
-		}
-		if in.Tools.Helm, err = charts.helm(); err != nil {
 			return err
 		}
 		question.Cluster = args[0]

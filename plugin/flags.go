@@ -28,9 +28,10 @@ type job struct {
 	cmd *cobra.Command
 
 	reading
-	paths input.Paths
-	fleet []string
-	live  bool
+	paths  input.Paths
+	fleet  []string
+	live   bool
+	charts chartSource
 
 	// server and reach are set once a live run has connected.
 	server   *live.Server
@@ -193,5 +194,5 @@ func (j *job) check() (err error) {
 		}
 		j.options.Scope.Selector = func(set map[string]string) bool { return selector.Matches(labels.Set(set)) }
 	}
-	return nil
+	return j.openCharts()
 }

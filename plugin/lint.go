@@ -30,14 +30,10 @@ To silence a code for one object, annotate that with ` + finding.IgnoreAnnotatio
   # Also render the charts, and hold the values to their schemas
   kubectl sveltos lint -f fleet/ --fetch-charts`,
 	}).withFiles().withScripts().withDependencies().withOutput()
-	j.withSources()
-	charts := j.withCharts()
+	j.withCharts().withSources()
 	return j.runs(func(e *engine.Engine, _ []string) error {
 		loaded, in, err := j.readAround()
 		if err != nil {
-			return err
-		}
-		if in.Tools.Helm, err = charts.helm(); err != nil {
 			return err
 		}
 		var repeated []*object.Object

@@ -23,7 +23,6 @@ type planJob struct {
 	diff           bool
 	allowUnknown   bool
 	requireCharts  bool
-	charts         *chartFlags
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -47,7 +46,7 @@ that accepts each loss, for a commit message or for --accept.`,
   # Also compare the files that profiles deploy from this repository
   kubectl sveltos plan -f fleet/ --base main --source GitRepository/flux-system/fleet=.`,
 	}).withFiles().withReach().withScope().withScripts().withPrune().withDependencies().withOutput().withStates()}
-	j.charts = j.withCharts()
+	j.withCharts()
 	flags := j.cmd.Flags()
 	flags.BoolVar(&j.requireCharts, "require-charts", false, "take any change of a release as unknown if its chart is not at hand")
 	flags.IntVar(&j.maxWithdrawals, "max-withdrawals", 0, "fail if there are more withdrawals than this (default no limit)")
@@ -114,9 +113,6 @@ func (j *planJob) plan(e *engine.Engine, _ []string) error {
 		return err
 	}
 	report, err := j.planEach(func(before *engine.Input, after engine.Input) (*engine.Report, error) {
-		if after.Tools.Helm, err = j.charts.helm(); err != nil {
-			return nil, err
-		}
 		accepted, findings := j.trailers()
 		gate.Accept, after.Findings = append(gate.Accept, accepted...), slices.Concat(after.Findings, findings)
 		return e.Plan(j.cmd.Context(), before, after, gate)

@@ -16,7 +16,6 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/snapshot"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
-	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/kinds"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
 
@@ -122,7 +121,7 @@ func (j *job) tune() {
 func (j *job) inputOf(s *input.State) engine.Input {
 	in := j.underneath
 	in.Files, in.Sources, in.Gaps, in.Findings = s.Objects, s.Sources, s.Gaps, slices.Clone(s.Findings)
-	in.Tools.Kustomize, in.Tools.Builtin = j.result.Kustomize, new(kinds.Catalog).Schema
+	in.Tools = j.tools(j.result.Kustomize)
 	return in
 }
 
@@ -168,8 +167,7 @@ func (j *job) readAll() error {
 
 // notInput returns the folders of snapshots and charts, which may lie among the files.
 func (j *job) notInput() []string {
-	charts, _ := j.cmd.Flags().GetStringArray("charts") // not every command has the flag
-	return slices.Concat(j.fleet, charts)
+	return slices.Concat(j.fleet, j.charts.folders)
 }
 
 func (j *job) readFleet() error {

@@ -29,7 +29,7 @@ printed; those of the fleet only with --show-secrets.`,
   kubectl sveltos template shops/oslo --fetch-charts | kubectl --context oslo diff -f -`,
 		Args: oneCluster,
 	}).withFiles().withReach().withScripts().withDependencies().withFindings()
-	states, charts := j.withSources(), j.withCharts()
+	states := j.withCharts().withSources()
 	var options engine.TemplateOptions
 	flags := j.cmd.Flags()
 	flags.StringVarP(&j.options.Scope.Namespace, "namespace", "n", "", "the cluster's namespace")
@@ -41,9 +41,6 @@ printed; those of the fleet only with --show-secrets.`,
 	return j.runs(func(e *engine.Engine, args []string) error {
 		in, err := states.read()
 		if err != nil {
-			return err
-		}
-		if in.Tools.Helm, err = charts.helm(); err != nil {
 			return err
 		}
 		options.Cluster = args[0]

@@ -31,8 +31,7 @@ It is an error if no case is found, or if one expects nothing.`,
   kubectl sveltos test tests/ --update`,
 		Args: cobra.ArbitraryArgs,
 	}).withScripts().withDependencies().withOutput()
-	j.withSources()
-	charts := j.withCharts()
+	j.withCharts().withSources()
 	flags := j.cmd.Flags()
 	pattern := flags.String("run", "", "only the cases whose TEST/CASE name matches this regular expression")
 	update := flags.Bool("update", false, "rewrite the expectations of the cases that fail")
@@ -48,10 +47,7 @@ It is an error if no case is found, or if one expects nothing.`,
 		}
 		tuning.ForFiles()
 		runner := &suite.Runner{Engine: e, Reader: j.paths.Reader, Only: only, Update: *update, Sources: j.sourcesAt}
-		runner.Tools.Kustomize = kustomize.New(j.options.Scripts)
-		if runner.Tools.Helm, err = charts.helm(); err != nil {
-			return err
-		}
+		runner.Tools = j.tools(kustomize.New(j.options.Scripts))
 		report, updates, err := runner.Run(j.cmd.Context(), paths)
 		if err != nil {
 			return err

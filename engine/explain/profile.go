@@ -18,7 +18,7 @@ func (e *Explainer) profileHeadline(p *rollout.Profile) Node {
 	switch {
 	case p.Unreadable:
 		return node(Doubt, "%s cannot be read: %s", p.Ref, p.Shape.Findings[0].Message)
-	case entry != nil && entry.Hangs != "":
+	case entry != nil && entry.Hangs != nil:
 		return node(Doubt, "%s is wanted, and never deployed: %s", p.Ref, entry.Hangs)
 	case entry != nil && !entry.Way.Certain():
 		return node(Doubt, "%s may be in wave %d: %s", p.Ref, p.Wave, entry.Way.Condition())
@@ -78,7 +78,7 @@ func (e *Explainer) Profile(ctx context.Context, p *rollout.Profile, checks []*h
 	for _, needed := range p.Needs {
 		top.add(node(Note, "it waits for %s", needed.Name))
 	}
-	if entry := here.Entry(p.Ref); entry != nil && entry.Loses != "" {
+	if entry := here.Entry(p.Ref); entry != nil && entry.Loses != nil {
 		top.add(node(No, "%s", entry.Loses))
 	}
 	if verdict != nil || len(checks) > 0 {

@@ -3,8 +3,8 @@ package health
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
@@ -38,6 +38,8 @@ type Verdict struct {
 	Reason  string
 	Results []Result
 
+	// blocker is what Reason words, and nil if it is ready.
+	blocker *rollout.Blocker
 	pending string
 }
 
@@ -82,21 +84,15 @@ func (k *Checker) Check(ctx context.Context, cluster *object.Object, entries []*
 }
 
 func (v *visit) verdict(ctx context.Context, entry *rollout.Entry, earlier map[*rollout.Profile]*Verdict) Verdict {
-	verdict := Verdict{Entry: entry, Cluster: v.cluster.Ref, State: Ready}
-	settle := func(state State, reason string) {
-		if verdict.State == Ready && reason != "" {
-			verdict.State, verdict.Reason = state, reason
-		}
-	}
-	settle(Blocked, cmp.Or(entry.Hangs, entry.Loses))
+	verdict := Verdict{Entry: entry, Cluster: v.cluster.Ref, blocker: entry.Blocker()}
 	for _, needed := range entry.Needs {
-		if prerequisite := earlier[needed]; prerequisite != nil && prerequisite.State != Ready {
-			settle(Blocked, rollout.Behind(needed.Name, prerequisite.Reason))
+		if prerequisite := earlier[needed]; prerequisite != nil {
+			verdict.blocker = cmp.Or(verdict.blocker, prerequisite.blocker.Behind(needed.Name))
 		}
 	}
 	for _, c := range v.Checks(entry.Profile) {
 		if c.Runs {
-			ran := v.run(ctx, c, verdict.State == Blocked)
+			ran := v.run(ctx, c, verdict.blocker != nil)
 			ran.Name, ran.check = c.Name, c
 			verdict.Results = append(verdict.Results, ran)
 		}
@@ -105,12 +101,27 @@ func (v *visit) verdict(ctx context.Context, entry *rollout.Entry, earlier map[*
 	if pending != "" {
 		verdict.pending = "its ClusterSummary says that " + pending
 	}
-	settle(Unhealthy, verdict.first(Fail))
-	if failed {
-		settle(Unhealthy, verdict.pending)
-	}
-	settle(Unknown, cmp.Or(verdict.first(Error), verdict.first(Skipped), verdict.pending))
+	verdict.State, verdict.blocker = verdict.state(failed)
+	verdict.Reason = verdict.blocker.String()
 	return verdict
+}
+
+// state ranks what is known: a blocker comes first, then a failure, then what could not be told.
+func (v *Verdict) state(deploymentFailed bool) (State, *rollout.Blocker) {
+	notReady := func(detail string) *rollout.Blocker {
+		return &rollout.Blocker{Reason: rollout.NotReady, Detail: detail}
+	}
+	failure := v.first(Fail)
+	undecided := cmp.Or(v.first(Error), v.first(Skipped), v.pending)
+	switch {
+	case v.blocker != nil:
+		return Blocked, v.blocker
+	case failure != "" || deploymentFailed:
+		return Unhealthy, notReady(cmp.Or(failure, v.pending))
+	case undecided != "":
+		return Unknown, notReady(undecided)
+	}
+	return Ready, nil
 }
 
 // first describes the first check with that outcome, or returns "".
@@ -124,7 +135,8 @@ func (v *Verdict) first(outcome Outcome) string {
 }
 
 func (r Result) describe() string {
-	return "the check " + strconv.Quote(r.Name) + map[Outcome]string{Fail: " fails: ", Error: " cannot run: ", Skipped: " is skipped: "}[r.Outcome] + r.Message
+	verbs := map[Outcome]string{Fail: "fails", Error: "cannot run", Skipped: "is skipped"}
+	return fmt.Sprintf("the check %q %s: %s", r.Name, verbs[r.Outcome], r.Message)
 }
 
 // Findings returns what is wrong in verdicts. A blocked profile adds nothing to its root cause.

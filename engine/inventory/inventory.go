@@ -101,13 +101,13 @@ const (
 func (w Wish) fate(held *Deployment) Fate {
 	goes := w.Entry != nil && (w.Entry.Way != rollout.MaybeDropped || held == nil)
 	switch {
-	case held == nil && (!goes || w.Entry.Hangs != ""):
+	case held == nil && (!goes || w.Entry.Hangs != nil):
 		return Absent
 	case w.Imposed != Absent:
 		return w.Imposed
 	case w.Profile != nil && (w.Profile.Unreadable || w.Profile.Spec.DryRun()), w.Profile == nil && held.Spec.DryRun():
 		return Frozen
-	case goes && w.Profile.Spec.OneTime() && held != nil && !held.Spec.DryRun() && held.Hangs == "":
+	case goes && w.Profile.Spec.OneTime() && held != nil && !held.Spec.DryRun() && held.Hangs == nil:
 		return Frozen
 	case goes:
 		return Applied

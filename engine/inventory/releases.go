@@ -34,7 +34,7 @@ func (s *step) releaseClaims() map[string][]*Holding {
 			release := unit.Release.Path()
 			held := s.from.Releases[release]
 			hadIt := held != nil && held.Owner == d.Ref || s.assumed && !unit.Uninstalls()
-			if d.Hangs == "" || hadIt {
+			if d.Hangs == nil || hadIt {
 				claims[release] = append(claims[release], &Holding{Owner: d.Ref, Tier: d.Spec.Tier, Unit: unit})
 			}
 		}
@@ -109,7 +109,7 @@ func (s *step) keepsRelease(held *Holding) bool {
 // Sveltos waits for one only if the giver leaves the cluster, and the successor matches directly.
 func (s *step) comesInTime(claim *Holding, giver object.Ref) bool {
 	entry := s.wishes[claim.Owner].Entry
-	acts := entry != nil && entry.Way.Certain() && !entry.Paused() && !entry.Spec.DryRun() && entry.Hangs == ""
+	acts := entry != nil && entry.Way.Certain() && !entry.Paused() && !entry.Spec.DryRun() && entry.Hangs == nil
 	if !acts || dependsOn(entry.Profile, giver) {
 		return false
 	}
@@ -120,7 +120,7 @@ func (s *step) comesInTime(claim *Holding, giver object.Ref) bool {
 // Registered reports whether a profile has asked for a unit's release.
 func (inv *Inventory) Registered(profile object.Ref, unit *render.Unit) bool {
 	d := inv.Deployments[profile]
-	return d != nil && d.Hangs == "" && d.Way.Certain() && Counterpart(unit, d.Units) != nil
+	return d != nil && d.Hangs == nil && d.Way.Certain() && Counterpart(unit, d.Units) != nil
 }
 
 func dependsOn(p *rollout.Profile, other object.Ref) bool {

@@ -88,7 +88,7 @@ func (c *Content) visit(ctx context.Context, site Site, anywhere *parallel.Memo[
 		}
 		// The renderer keeps every content, so its address stands for it.
 		key = binary.AppendUvarint(key, uint64(reflect.ValueOf(contents[i]).Pointer()))
-		key = strconv.AppendBool(key, entry.Hangs == "")
+		key = strconv.AppendBool(key, entry.Hangs == nil)
 	}
 	return c.meetings.Get(string(key), func() *meeting { return c.meet(site.Entries, contents) })
 }

@@ -24,7 +24,7 @@ func (s *step) explain(change *Change, each *pair, d *delta) {
 	case fate == inventory.Withdrawn || fate == inventory.Left:
 		s.explainPresence(change, each.old, s.from, s.to)
 	case change.Action == Deploy:
-		change.Cause = []Step{{Reason: Unstuck, Object: each.Ref, Path: each.old.Hangs}}
+		change.Cause = []Step{{Reason: Unstuck, Object: each.Ref, Path: each.old.Hangs.String()}}
 	case !d.may.Ordered:
 		s.explainEdit(change, t)
 	}

@@ -56,7 +56,7 @@ func (p *planner) pairProfiles(from, to *rollout.Rollout) *profilePairs {
 
 func sameEntry(old, now *rollout.Entry) bool {
 	settled := old.Way.Certain() && now.Way.Certain() || old.Way == now.Way && old.Way.Steady()
-	return settled && (old.Hangs == "") == (now.Hangs == "") && old.SameSpec(now.Profile)
+	return settled && (old.Hangs == nil) == (now.Hangs == nil) && old.SameSpec(now.Profile)
 }
 
 // readsChange reports, without rendering, whether anything that a profile names may differ between the states.

@@ -237,7 +237,7 @@ func (s *step) changeOf(each *pair, difference *difference) (change Change, chan
 }
 
 func (s *step) actionOf(each *pair, d *delta) Action {
-	arrives := each.old == nil || each.old.Spec.DryRun() || each.old.Hangs != "" && each.now != nil && each.now.Hangs == ""
+	arrives := each.old == nil || each.old.Spec.DryRun() || each.old.Hangs != nil && each.now != nil && each.now.Hangs == nil
 	switch fate := s.after.Fates[each.Ref]; {
 	case d.leavesWhole():
 		return Withdraw
@@ -263,8 +263,8 @@ func (s *step) waitOf(each *pair, change *Change, d *delta) Wait {
 		return Wait{Reason: ProfilePaused}
 	case cluster != nil && !s.to.Ready && change.Action != Withdraw:
 		return Wait{Reason: ClusterNotReady}
-	case each.now != nil && each.now.Hangs != "":
-		return Wait{Reason: Hanging, Prerequisite: each.now.Hangs}
+	case each.now != nil && each.now.Hangs != nil:
+		return Wait{Reason: Hanging, Prerequisite: each.now.Hangs.String()}
 	case change.Action != Update || !change.May.IsZero():
 		return Wait{}
 	case change.Withdrawn != nil && d.stillFails:

@@ -89,7 +89,7 @@ func (p *Profile) Observed(from Generated) *Profile {
 	return &observed
 }
 
-func (p *Profile) doubt() Way {
+func (p *Profile) bestWay() Way {
 	if p.Generated == nil {
 		return Direct
 	}

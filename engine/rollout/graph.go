@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
@@ -100,7 +99,7 @@ func unlinked(profiles []*Profile) []*Profile {
 	copies := make([]*Profile, len(profiles))
 	for i, p := range profiles {
 		own := *p
-		own.Needs, own.Wave, own.Stuck = nil, 0, ""
+		own.Needs, own.Wave, own.Stuck = nil, 0, nil
 		copies[i] = &own
 	}
 	return copies
@@ -129,10 +128,10 @@ func (g *Graph) link(p *Profile) {
 		case needed == nil && api.HasVariable(name):
 			continue
 		case needed == nil:
-			p.Stuck = "its prerequisite " + name + " does not exist"
+			p.Stuck = &Blocker{Reason: MissingPrerequisite, Prerequisite: name}
 			found = finding.MissingDependency.New("%s%s", p.Stuck, g.nearest(p, name))
 		case needed.Spec.DryRun():
-			p.Stuck = "its prerequisite " + name + " is in DryRun mode"
+			p.Stuck = &Blocker{Reason: DryRunPrerequisite, Prerequisite: name}
 			found = finding.DryRunDependency.New("%s, and is never provisioned", p.Stuck)
 		case p.Spec.DryRun() && !g.manual:
 			found = finding.DryRunDeploys.New("it is in DryRun mode, but its prerequisite %s is really deployed", name)
@@ -155,81 +154,4 @@ func (g *Graph) nearest(p *Profile, name string) string {
 		}
 	}
 	return phrase.Suggest(name, siblings)
-}
-
-// order gives each profile its wave, by taking away those that wait for nothing. What is left
-// is in a cycle or behind one.
-func (g *Graph) order() {
-	waiting, dependents := map[*Profile]int{}, map[*Profile][]*Profile{}
-	var free []*Profile
-	for _, p := range g.Profiles {
-		if waiting[p] = len(p.Needs); len(p.Needs) == 0 {
-			free = append(free, p)
-		}
-		for _, needed := range p.Needs {
-			dependents[needed] = append(dependents[needed], p)
-		}
-	}
-	for ; len(free) > 0; free = free[1:] {
-		p := free[0]
-		p.takeWave()
-		for _, dependent := range dependents[p] {
-			if waiting[dependent]--; waiting[dependent] == 0 {
-				free = append(free, dependent)
-			}
-		}
-	}
-	g.findCycles(func(p *Profile) bool { return waiting[p] > 0 })
-	slices.SortFunc(g.Profiles, byWave)
-	for i, p := range g.Profiles {
-		p.index = i
-	}
-}
-
-func (p *Profile) takeWave() {
-	for _, needed := range p.Needs {
-		if p.Wave = max(p.Wave, needed.Wave); p.Stuck == "" && needed.Stuck != "" {
-			p.Stuck = Behind(needed.Name, needed.Stuck)
-		}
-	}
-	if p.Wave++; p.Stuck != "" {
-		p.Wave = 0
-	}
-}
-
-// Behind returns why a profile waits, given why its prerequisite does. It keeps to the root cause.
-func Behind(prerequisite, why string) string {
-	const prefix = "it waits for "
-	if strings.HasPrefix(why, prefix) {
-		return why
-	}
-	return prefix + prerequisite + ": " + why
-}
-
-// findCycles follows prerequisites from each profile that is left, until it meets its own path.
-func (g *Graph) findCycles(isLeft func(*Profile) bool) {
-	visited := map[*Profile]bool{}
-	for _, p := range g.Profiles {
-		var path []*Profile
-		for ; isLeft(p) && !visited[p]; p = p.Needs[slices.IndexFunc(p.Needs, isLeft)] {
-			visited[p], path = true, append(path, p)
-		}
-		if start := slices.Index(path, p); start >= 0 {
-			g.reportCycle(path[start:])
-			path = path[:start]
-		}
-		for _, behind := range path {
-			behind.Stuck = Behind(p.Name, p.Stuck)
-		}
-	}
-}
-
-func (g *Graph) reportCycle(cycle []*Profile) {
-	var names []string
-	for _, p := range append(slices.Clone(cycle), cycle[0]) {
-		p.Stuck, names = "it is in a dependency cycle", append(names, p.Name)
-	}
-	field := fmt.Sprintf("spec.dependsOn[%d]", slices.Index(cycle[0].Spec.DependsOn, names[1]))
-	found := finding.DependencyCycle.New("dependsOn forms a cycle: %s", strings.Join(names, " → "))
-	g.Findings = append(g.Findings, found.At(cycle[0].Object, field))
 }

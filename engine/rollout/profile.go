@@ -38,7 +38,7 @@ type Profile struct {
 	// Wave is one more than its deepest prerequisite's, or 0 if it waits for ever.
 	Wave int
 	// Stuck says why it waits for ever, wherever it goes.
-	Stuck string
+	Stuck *Blocker
 
 	index int
 	// specDigest and contentDigest are worked out when they are first needed.
@@ -136,11 +136,4 @@ func (p *Profile) Paused() bool {
 	_, paused := p.Annotation("profile.projectsveltos.io/paused")
 	_, pausedAsCluster := p.Annotation("cluster.x-k8s.io/paused")
 	return paused || pausedAsCluster
-}
-
-func byWave(a, b *Profile) int {
-	if (a.Wave == 0) != (b.Wave == 0) {
-		return b.Wave - a.Wave
-	}
-	return cmp.Or(a.Wave-b.Wave, byName(a, b), a.Compare(b.Ref))
 }

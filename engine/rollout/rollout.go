@@ -1,15 +1,12 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // Rollout is the profiles of one cluster, or of many that have the same.
@@ -29,10 +26,13 @@ type Entry struct {
 	// Via is the dependent that brings it there. It is nil if the profile matches by itself.
 	Via *Entry
 	// Hangs says why nothing of it is ever deployed there.
-	Hangs string
+	Hangs *Blocker
 	// Loses says to whom it loses a release, which keeps it from being provisioned.
-	Loses string
+	Loses *Blocker
 }
+
+// Blocker returns what keeps the profile from being provisioned on the cluster, or nil.
+func (e *Entry) Blocker() *Blocker { return cmp.Or(e.Hangs, e.Loses) }
 
 // Entry returns a profile's entry, or nil if the profile does not go there.
 func (r *Rollout) Entry(profile object.Ref) *Entry { return r.byRef[profile] }
@@ -51,7 +51,7 @@ func newRollout(entries []*Entry) *Rollout {
 func (g *Graph) rollOut(matches []match) *Rollout {
 	r := &Rollout{byRef: make(map[object.Ref]*Entry, len(matches))}
 	for _, m := range matches {
-		r.add(&Entry{Profile: m.Profile, Way: max(m.way, m.doubt()), Hangs: m.Stuck})
+		r.add(&Entry{Profile: m.Profile, Way: max(m.way, m.bestWay()), Hangs: m.Stuck})
 	}
 	for queue := slices.Clone(r.Entries); len(queue) > 0 && !g.manual; queue = queue[1:] {
 		dependent := queue[0]
@@ -67,10 +67,10 @@ func (g *Graph) rollOut(matches []match) *Rollout {
 		}
 	}
 	slices.SortFunc(r.Entries, func(a, b *Entry) int { return a.index - b.index })
-	r.settleReleases()
+	r.resolveReleases()
 	for _, entry := range r.Entries {
 		for _, needed := range entry.Needs {
-			if entry.Hangs == "" {
+			if entry.Hangs == nil {
 				r.waitFor(entry, needed, r.byRef[needed.Ref])
 			}
 		}
@@ -92,16 +92,13 @@ func (r *Rollout) Certain() []*Entry {
 }
 
 func (r *Rollout) waitFor(entry *Entry, needed *Profile, there *Entry) {
-	switch {
-	case there == nil:
-		entry.Hangs = "its prerequisite " + needed.Name + " does not match the cluster"
-		field := fmt.Sprintf("spec.dependsOn[%d]", slices.Index(entry.Spec.DependsOn, needed.Name))
-		r.Findings = append(r.Findings, finding.PrerequisiteAbsent.New("%s, so it waits for ever", entry.Hangs).At(entry.Object, field))
-	case there.Hangs != "":
-		entry.Hangs = Behind(needed.Name, there.Hangs)
-	case there.Loses != "":
-		entry.Hangs = Behind(needed.Name, there.Loses)
+	if there != nil {
+		entry.Hangs = there.Blocker().Behind(needed.Name)
+		return
 	}
+	entry.Hangs = &Blocker{Reason: UnmatchedPrerequisite, Prerequisite: needed.Name}
+	field := fmt.Sprintf("spec.dependsOn[%d]", slices.Index(entry.Spec.DependsOn, needed.Name))
+	r.Findings = append(r.Findings, finding.PrerequisiteAbsent.New("%s, so it waits for ever", entry.Hangs).At(entry.Object, field))
 }
 
 // MayClash reports whether any rollout could have findings, whatever the clusters' labels.
@@ -114,62 +111,4 @@ func (g *Graph) Together(profiles []*Profile) *Rollout {
 		matches[i] = match{p, Direct}
 	}
 	return g.rollOut(matches)
-}
-
-// claim is one profile's wish for a Helm release.
-type claim struct {
-	*Entry
-	chart int
-}
-
-// claims returns the profiles that want each release, the lowest tier first.
-func (r *Rollout) claims() map[string][]claim {
-	claims := map[string][]claim{}
-	for _, entry := range r.Certain() {
-		for i, chart := range entry.Spec.HelmCharts {
-			// A name that comes from a profile's own templateResourceRefs may differ between two.
-			release := chart.Release()
-			if entry.Spec.DryRun() || api.HasTemplate(release) && strings.Contains(release, "Resource") {
-				continue
-			}
-			if known := claims[release]; len(known) == 0 || known[len(known)-1].Entry != entry {
-				claims[release] = append(known, claim{entry, i})
-			}
-		}
-	}
-	for _, rivals := range claims {
-		slices.SortStableFunc(rivals, func(a, b claim) int { return a.Spec.Tier - b.Spec.Tier })
-	}
-	return claims
-}
-
-func (r *Rollout) settleReleases() {
-	claims := r.claims()
-	maps.DeleteFunc(claims, func(_ string, rivals []claim) bool { return len(rivals) < 2 })
-	for _, release := range slices.Sorted(maps.Keys(claims)) {
-		winner := claims[release][0]
-		for _, rival := range claims[release][1:] {
-			found := finding.ReleaseRace.New("it claims the Helm release %s, as does %s at the same tier (%d); either may win",
-				release, winner.Ref, winner.Spec.Tier)
-			if rival.Spec.Tier > winner.Spec.Tier {
-				rival.Loses = fmt.Sprintf("it loses the Helm release %s to %s, whose tier is lower (%d, not %d)",
-					release, winner.Ref, winner.Spec.Tier, rival.Spec.Tier)
-				found = finding.ReleaseConflict.New("%s", rival.Loses)
-				if collateral := rival.collateral(); collateral != nil {
-					found.Message += "; the charts after it are not installed either: " + phrase.Some(collateral)
-				}
-			}
-			r.Findings = append(r.Findings, found.At(rival.Object, fmt.Sprintf("spec.helmCharts[%d]", rival.chart)))
-		}
-	}
-}
-
-// collateral returns the releases that a loser does not get to.
-func (c claim) collateral() (skipped []string) {
-	for _, chart := range c.Spec.HelmCharts[c.chart+1:] {
-		if !c.Spec.ContinueOnConflict {
-			skipped = append(skipped, chart.Release())
-		}
-	}
-	return skipped
 }

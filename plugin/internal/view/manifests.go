@@ -18,7 +18,7 @@ func Manifests(to io.Writer, deployed *engine.Deployed, local bool) error {
 	w := bufio.NewWriterSize(to, 64<<10)
 	comment := func(text string) { put(w, "# ", phrase.Printable(text), "\n") }
 	for _, entry := range deployed.Idle {
-		comment(entry.String() + " deploys nothing: " + cmp.Or(entry.Hangs, "it is in DryRun mode"))
+		comment(entry.String() + " deploys nothing: " + cmp.Or(entry.Hangs.String(), "it is in DryRun mode"))
 	}
 	for _, part := range deployed.Parts {
 		origin := part.Entry.String() + ", " + part.Unit.Name
