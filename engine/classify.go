@@ -7,15 +7,17 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/generate"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/scope"
 )
 
 // Classification is a report on labels, with what is needed to write them.
 type Classification struct {
 	*Report
 	Result *classify.Result
-	Scope  Scope
+	Scope  scope.Scope
 }
 
 // Classify decides each cluster's labels.
@@ -24,12 +26,12 @@ func (e *Engine) Classify(ctx context.Context, input Input) (*Classification, er
 }
 
 func (e *Engine) classification(ctx context.Context, input Input, guard *classify.Guard) (*Classification, error) {
-	s, err := e.classified(ctx, input, classify.Options{Writing: input.Managed != nil, Guard: guard})
+	s, err := e.loader().Classified(ctx, input, classify.Options{Writing: input.Managed != nil, Guard: guard})
 	if err != nil {
 		return nil, err
 	}
-	shown, err := e.Scope.narrow(s.labels.Clusters)
-	return &Classification{e.report(s.labels.Clusters, shown, s.findings()), s.labels, e.Scope}, err
+	shown, err := e.Scope.Narrow(s.Labels.Clusters)
+	return &Classification{e.report(s.Labels.Clusters, shown, s.LabelFindings()), s.Labels, e.Scope}, err
 }
 
 // Owners reports each label's owner, and each conflict. With files, that is who owns what once
@@ -74,7 +76,7 @@ func (e *Engine) Owners(ctx context.Context, input Input) (*Report, error) {
 
 // Classifiers compiles the input's classifiers without running them.
 func (e *Engine) Classifiers(ctx context.Context, input Input) ([]*classify.Classifier, error) {
-	w, err := e.open(ctx, input, nil)
+	w, err := e.loader().Open(ctx, input)
 	if err != nil {
 		return nil, err
 	}
@@ -84,4 +86,17 @@ func (e *Engine) Classifiers(ctx context.Context, input Input) ([]*classify.Clas
 		classifiers[i] = classify.Compile(ctx, e.scripts, w.Schemas, o)
 	}
 	return classifiers, err
+}
+
+// EventQueries returns what the input's EventSources read.
+func (e *Engine) EventQueries(ctx context.Context, input Input) (queries []object.Query, err error) {
+	w, err := e.loader().Open(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := api.ListAll(ctx, w.Management, api.EventSource)
+	for _, o := range sources {
+		queries = append(queries, generate.CompileSource(ctx, e.scripts, w.Schemas, o).Queries()...)
+	}
+	return queries, err
 }

@@ -25,15 +25,15 @@ type GraphNode struct {
 
 // Graph returns the dependency graph: of all profiles, or with a scope, of those on its clusters.
 func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
-	s, shown, err := e.matched(ctx, input)
+	s, shown, err := e.loader().Matched(ctx, input)
 	if err != nil {
 		return nil, err
 	}
-	report := e.report(s.labels.Clusters, shown, s.chainFindings(shown))
-	s.listProfiles(report)
+	report := e.report(s.Labels.Clusters, shown, s.ChainFindings(shown))
+	listProfiles(s, report)
 	sharing, reach := map[*rollout.Rollout]int{}, map[*rollout.Profile]int{}
 	for _, cluster := range shown {
-		sharing[s.rolloutOf(cluster)]++
+		sharing[s.RolloutOf(cluster)]++
 	}
 	for r, clusters := range sharing {
 		for _, entry := range r.Entries {
@@ -42,8 +42,8 @@ func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
 	}
 	drawn, position := map[string]bool{}, map[string]int{}
 	var absent []GraphNode
-	for _, p := range s.graph.Profiles {
-		if reach[p] == 0 && (e.Scope.byName() || e.Scope.Selector != nil) {
+	for _, p := range s.Graph.Profiles {
+		if reach[p] == 0 && (e.Scope.ByName() || e.Scope.Selector != nil) {
 			continue
 		}
 		if drawn[p.String()] { // a generator's profiles for several clusters
@@ -58,7 +58,7 @@ func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
 		for _, name := range p.Spec.DependsOn {
 			needed := p.Sibling(name)
 			n.DependsOn = append(n.DependsOn, needed.String())
-			if reach[s.graph.Profile(needed)] == 0 {
+			if reach[s.Graph.Profile(needed)] == 0 {
 				absent = append(absent, GraphNode{ID: needed.String(), Name: needed.Path(), Missing: true})
 			}
 		}

@@ -6,12 +6,11 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/lint"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/mistakes"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/state"
 )
 
 // Linted is the report of Lint.
@@ -28,7 +27,7 @@ func (e *Engine) Lint(ctx context.Context, input Input, repeated []*object.Objec
 	if len(repeated) > 0 {
 		input.Files = slices.DeleteFunc(slices.Clone(input.Files), func(o *object.Object) bool { return slices.Contains(repeated, o) })
 	}
-	w, err := e.open(ctx, input, nil)
+	w, err := e.loader().Open(ctx, input)
 	if err != nil {
 		return nil, err
 	}
@@ -40,9 +39,9 @@ func (e *Engine) Lint(ctx context.Context, input Input, repeated []*object.Objec
 	if err != nil {
 		return nil, err
 	}
-	content := e.lintContent(ctx, s, input.Tools, s.labels.Clusters)
-	findings := slices.Concat(input.Findings, e.lintObjects(ctx, w, s.graph, clusters, repeated), content.Findings,
-		w.snapshots.Findings(clusters), lint.FoldClusters(s.rolloutFindings(s.labels.Clusters)))
+	content := mistakes.InContent(ctx, s, input.Tools, s.Labels.Clusters)
+	findings := slices.Concat(input.Findings, mistakes.InObjects(ctx, w, s.Graph, clusters, repeated), content.Findings,
+		w.Snapshots.Findings(clusters), lint.FoldClusters(s.RolloutFindings(s.Labels.Clusters)))
 	for _, cluster := range clusters {
 		findings = append(findings, classify.UnquotedLabels(cluster)...)
 	}
@@ -51,60 +50,24 @@ func (e *Engine) Lint(ctx context.Context, input Input, repeated []*object.Objec
 }
 
 // stateToLint runs the classifiers only if there are both clusters and profiles, whose meeting takes labels.
-func (e *Engine) stateToLint(ctx context.Context, w *opened, clusters []*object.Object) (*state, error) {
+func (e *Engine) stateToLint(ctx context.Context, w *state.Opened, clusters []*object.Object) (*state.State, error) {
 	profiles, err := api.ListAll(ctx, w.Management, api.ProfileKinds...)
 	if err != nil {
 		return nil, err
 	}
-	if len(clusters) > 0 && len(profiles) > 0 || w.hasGenerators(ctx) {
-		s, err := e.classify(ctx, w, classify.Options{WholeClusters: true})
+	if len(clusters) > 0 && len(profiles) > 0 || hasGenerators(ctx, w) {
+		s, err := e.loader().Classify(ctx, w, classify.Options{WholeClusters: true})
 		if err != nil {
 			return nil, err
 		}
-		return s, e.generate(ctx, nil, s, nil)
+		return s, e.loader().Generate(ctx, s)
 	}
 	graph, err := rollout.Load(ctx, w.Management, w.Schemas, e.ManualDependencies)
-	return &state{opened: w, labels: &classify.Result{}, graph: graph}, err
+	return &state.State{Opened: w, Labels: &classify.Result{}, Graph: graph}, err
 }
 
-// isOwn reports whether an object, which may be nil, is the user's to mend: in the files, or in the fleet if there are none.
-func (w *opened) isOwn(o *object.Object) bool {
-	return o == nil || len(w.input.Files) == 0 || !o.Origin.InCluster
-}
-
-// ownOrErrors drops the warnings on the fleet's own objects, which are not the files' business.
-func (w *opened) ownOrErrors(findings []finding.Finding) []finding.Finding {
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return !w.isOwn(f.Subject) && f.Severity != finding.Error })
-}
-
-func (e *Engine) linter(w *opened, graph *rollout.Graph, clusters []*object.Object) *lint.Linter {
-	return &lint.Linter{
-		Scripts: e.scripts, Schemas: w.Schemas, Management: w.Management, Files: w.files,
-		Graph: graph, Clusters: clusters, Complete: w.input.Fleet != nil,
-	}
-}
-
-// lintObjects lints what the files hold, or the whole fleet if there are no files.
-func (e *Engine) lintObjects(ctx context.Context, w *opened, graph *rollout.Graph, clusters, repeated []*object.Object) []finding.Finding {
-	var subjects []*object.Object
-	var findings []finding.Finding
-	for _, kind := range schema.Kinds {
-		objects, err := object.ListIfServed(ctx, w.Management, object.Query{Kind: kind})
-		if err != nil && kind != api.ClusterProperty {
-			findings = append(findings, finding.BadInput.New("%v", err).Hinting("These objects were not checked."))
-		}
-		subjects = append(subjects, objects...)
-	}
-	subjects = slices.DeleteFunc(append(subjects, repeated...), func(o *object.Object) bool {
-		return !w.isOwn(o) || !slices.Contains(schema.Kinds, o.Kind)
-	})
-	linter := e.linter(w, graph, clusters)
-	findings = w.ownOrErrors(slices.Concat(findings, linter.Lint(ctx, subjects), w.lintGenerators(ctx, linter)))
-	members, _ := readProperties(ctx, w.snapshots, w.recorded(clusters))
-	return append(findings, property.Check(members)...)
-}
-
-// recorded returns the clusters that have a snapshot.
-func (w *opened) recorded(clusters []*object.Object) []*object.Object {
-	return slices.DeleteFunc(slices.Clone(clusters), func(cluster *object.Object) bool { return !w.snapshots.Has(cluster.Ref) })
+// hasGenerators reports whether there may be profiles that no object of the input is.
+func hasGenerators(ctx context.Context, w *state.Opened) bool {
+	generators, err := api.ListAll(ctx, w.Management, api.GeneratorKinds...)
+	return len(generators) > 0 || err != nil
 }

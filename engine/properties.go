@@ -2,13 +2,11 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 )
@@ -25,7 +23,7 @@ type Properties struct {
 // Properties reads and checks every cluster's properties. Uniqueness is judged across the whole
 // fleet, whatever the scope.
 func (e *Engine) Properties(ctx context.Context, input Input) (*Properties, error) {
-	w, err := e.open(ctx, input, nil)
+	w, err := e.loader().Open(ctx, input)
 	if err != nil {
 		return nil, err
 	}
@@ -34,13 +32,13 @@ func (e *Engine) Properties(ctx context.Context, input Input) (*Properties, erro
 		return nil, err
 	}
 	all := unclassified(clusters)
-	shown, err := e.Scope.narrow(all)
+	shown, err := e.Scope.Narrow(all)
 	if err != nil {
 		return nil, err
 	}
-	members, unseen := readProperties(ctx, w.Managed, clusters)
-	findings := slices.Concat(input.Findings, property.Check(members), w.snapshots.Findings(clusters))
-	for _, loose := range w.files.OfKind(api.ClusterProperty) {
+	members, unseen := property.Read(ctx, w.Managed, clusters)
+	findings := slices.Concat(input.Findings, property.Check(members), w.Snapshots.Findings(clusters))
+	for _, loose := range w.Files.OfKind(api.ClusterProperty) {
 		findings = append(findings, property.CheckOne(loose)...)
 	}
 	for cluster, err := range unseen {
@@ -60,28 +58,13 @@ func (e *Engine) Properties(ctx context.Context, input Input) (*Properties, erro
 	return &Properties{report, members, unseen}, ctx.Err()
 }
 
-// readProperties looks into clusters. One without the CRD has no properties.
-func readProperties(ctx context.Context, fleet managed.Fleet, clusters []*object.Object) (members []property.Member, unseen map[object.Ref]error) {
-	read, failures := make([][]*object.Object, len(clusters)), make([]error, len(clusters))
-	fleet.Visit(ctx, clusters, func(i int, inside managed.Cluster) { read[i], failures[i] = property.List(ctx, inside) })
-	unseen = map[object.Ref]error{}
-	for i, cluster := range clusters {
-		if failures[i] != nil && !errors.Is(failures[i], object.ErrNotServed) {
-			unseen[cluster.Ref] = failures[i]
-		} else {
-			members = append(members, property.NewMember(cluster.Ref, read[i]))
-		}
-	}
-	return members, unseen
-}
-
 // FindCluster returns the one cluster that a name means.
 func (e *Engine) FindCluster(ctx context.Context, from object.Lister, name string) (*object.Object, error) {
 	clusters, err := api.ListAll(ctx, from, api.ClusterKinds...)
 	if err != nil {
 		return nil, err
 	}
-	found, err := e.Scope.oneCluster(name, unclassified(clusters))
+	found, err := e.Scope.One(name, unclassified(clusters))
 	if err != nil {
 		return nil, err
 	}

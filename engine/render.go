@@ -7,12 +7,12 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/lint"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/mistakes"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/state"
 )
 
 // Rendering is the function's job: the labels to write into the files, and all that can be
@@ -24,35 +24,27 @@ type Rendering struct {
 
 // Render labels the clusters that the files hold.
 func (e *Engine) Render(ctx context.Context, input Input) (*Rendering, error) {
-	s, shown, err := e.matchedUnder(ctx, input, &e.Guard)
+	s, shown, err := e.loader().MatchedUnder(ctx, input, &e.Guard)
 	if err != nil {
 		return nil, err
 	}
-	edits := s.edits(shown)
-	findings := append(e.allFindings(ctx, s, shown), removals(s.labels, edits)...)
+	edits := edits(s, shown)
+	findings := append(mistakes.WithoutRendering(ctx, s, shown), removals(s.Labels, edits)...)
 	// A new profile cannot be healthy before it is rendered.
-	recorded := slices.DeleteFunc(slices.Clone(shown), func(c *classify.Cluster) bool { return !s.snapshots.Has(c.Ref) })
+	recorded := slices.DeleteFunc(slices.Clone(shown), func(c *classify.Cluster) bool { return !s.Snapshots.Has(c.Ref) })
 	for _, verdicts := range e.checkHealth(ctx, s, recorded, &rollout.Summaries{}, nil) {
 		for _, found := range health.Findings(verdicts) {
 			findings = append(findings, found.As(finding.Warning))
 		}
 	}
-	return &Rendering{Classification{e.report(s.labels.Clusters, shown, findings), s.labels, e.Scope}, edits}, nil
+	return &Rendering{Classification{e.report(s.Labels.Clusters, shown, findings), s.Labels, e.Scope}, edits}, nil
 }
 
-// allFindings returns all that can be checked from the input, but for health and what takes rendering for each cluster.
-func (e *Engine) allFindings(ctx context.Context, s *state, shown []*classify.Cluster) []finding.Finding {
-	clusters := objectsOf(s.labels.Clusters)
-	content := e.lintContent(ctx, s, render.Tools{}, nil)
-	objects := e.lintObjects(ctx, s.opened, s.graph, clusters, nil)
-	return lint.Distinct(slices.Concat(s.findings(), objects, content.Findings, s.rolloutFindings(shown)))
-}
-
-func (s *state) edits(clusters []*classify.Cluster) manifest.Edits {
+func edits(s *state.State, clusters []*classify.Cluster) manifest.Edits {
 	files, changes := make([]*object.Object, len(clusters)), make([][]manifest.Change, len(clusters))
 	parallel.Each(len(clusters), func(i int) {
-		if files[i] = clusters[i].Object; s.input.Fleet != nil {
-			files[i] = s.files.Find(clusters[i].Ref)
+		if files[i] = clusters[i].Object; s.Given.Fleet != nil {
+			files[i] = s.Files.Find(clusters[i].Ref)
 		}
 		if files[i] != nil {
 			changes[i] = clusters[i].Writes(files[i], nil)

@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/scope"
 )
 
 // Report is the result of any command. Every output format is a view of it.
@@ -149,7 +150,7 @@ func (r *Report) Cluster(name string) (*Cluster, error) {
 	for i := range r.Clusters {
 		clusters[i] = r.Clusters[i].Classified
 	}
-	found, err := Scope{}.oneCluster(name, clusters)
+	found, err := scope.Scope{}.One(name, clusters)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/snapshot"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/state"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
@@ -40,12 +41,12 @@ func (e *Engine) Snapshot(ctx context.Context, input Input, options SnapshotOpti
 	if options.ManagementOnly {
 		input.Managed = managed.NewSnapshots(nil)
 	}
-	s, shown, err := e.matchedUnder(ctx, input, nil)
+	s, shown, err := e.loader().MatchedUnder(ctx, input, nil)
 	if err != nil {
 		return nil, err
 	}
 	recorder := &snapshot.Recorder{From: input.Fleet}
-	if s, err = e.throughRecorder(ctx, s, recorder); err != nil {
+	if s, err = e.loader().Through(ctx, s, recorder); err != nil {
 		return nil, err
 	}
 	findings, err := e.readAll(ctx, s, recorder)
@@ -56,33 +57,25 @@ func (e *Engine) Snapshot(ctx context.Context, input Input, options SnapshotOpti
 	if !options.ManagementOnly {
 		checker := &health.Checker{Scripts: e.scripts, Management: s.Management, Summaries: &rollout.Summaries{}}
 		taken, problems := make([]*object.Object, len(shown)), make([][]finding.Finding, len(shown))
-		fleet.Visit(ctx, objectsOf(shown), func(i int, inside managed.Cluster) {
-			taken[i], problems[i] = s.snapshotOf(ctx, checker, shown[i], inside, options.IncludeSecrets)
+		fleet.Visit(ctx, state.Objects(shown), func(i int, inside managed.Cluster) {
+			taken[i], problems[i] = snapshotOf(ctx, s, checker, shown[i], inside, options.IncludeSecrets)
 		})
 		for i, cluster := range shown {
 			result.Inside[cluster.Ref], findings = taken[i], append(findings, problems[i]...)
 		}
 	}
-	result.Report = e.report(s.labels.Clusters, shown, findings)
+	result.Report = e.report(s.Labels.Clusters, shown, findings)
 	return result, ctx.Err()
 }
 
-// throughRecorder returns the state with its generated profiles. All that is read of it from then on is recorded.
-func (e *Engine) throughRecorder(ctx context.Context, s *state, recorder *snapshot.Recorder) (*state, error) {
-	recorded := *s.opened
-	recorded.Management = generate.WithDeployedClusters(&overlay{files: s.files, fleet: recorder, cache: &e.merged})
-	replayed := &state{opened: &recorded, labels: s.labels, graph: s.graph}
-	return replayed, e.generate(ctx, nil, replayed, nil)
-}
-
 // readAll reads through the recorder all that any command reads of the management cluster.
-func (e *Engine) readAll(ctx context.Context, s *state, recorder *snapshot.Recorder) (findings []finding.Finding, err error) {
+func (e *Engine) readAll(ctx context.Context, s *state.State, recorder *snapshot.Recorder) (findings []finding.Finding, err error) {
 	kinds := slices.Concat(api.ClusterKinds, api.ClassifierKinds, api.ProfileKinds,
 		[]object.Kind{api.ManagementReport, api.ClassifierReport, api.ClusterSummary, api.ClusterSet, api.Set})
 	if _, err := api.ListAll(ctx, recorder, kinds...); err != nil {
 		return nil, err
 	}
-	for _, v := range s.labels.Verdicts {
+	for _, v := range s.Labels.Verdicts {
 		for i := 0; v.Kind == api.ManagementClassifier && i < len(v.Selectors); i++ {
 			// A kind that is left out would read as empty, and its labels as gone.
 			if _, err := recorder.List(ctx, v.Selectors[i].Query); errors.Is(err, object.ErrNotServed) {
@@ -93,10 +86,10 @@ func (e *Engine) readAll(ctx context.Context, s *state, recorder *snapshot.Recor
 			}
 		}
 	}
-	in, renderer := s.newWorld(false), render.New(e.scripts, render.Options{Tools: s.input.Tools})
+	in, renderer := s.NewWorld(false), render.New(e.scripts, render.Options{Tools: s.Given.Tools})
 	checker := &health.Checker{Scripts: e.scripts, Management: s.Management}
 	var references []render.Reference
-	for _, p := range s.graph.Profiles {
+	for _, p := range s.Graph.Profiles {
 		references = append(references, render.References(p)...)
 	}
 	triggers, _ := api.ListAll(ctx, s.Management, api.EventTrigger, api.EventSource) // generating has reported what cannot be listed
@@ -108,9 +101,9 @@ func (e *Engine) readAll(ctx context.Context, s *state, recorder *snapshot.Recor
 			in.Find(ctx, reference.Pattern)
 		}
 	}
-	for _, cluster := range s.labels.Clusters {
+	for _, cluster := range s.Labels.Clusters {
 		view := &world.View{World: in, Cluster: in.Find(ctx, cluster.Ref)}
-		for _, entry := range s.rolloutOf(cluster).Entries {
+		for _, entry := range s.RolloutOf(cluster).Entries {
 			renderer.Render(ctx, view, entry.Profile) // its first stage does all the reading
 			for _, c := range checker.Checks(entry.Profile) {
 				if c.JobCheck != nil {
@@ -123,14 +116,14 @@ func (e *Engine) readAll(ctx context.Context, s *state, recorder *snapshot.Recor
 	return findings, nil
 }
 
-func (s *state) snapshotOf(ctx context.Context, checker *health.Checker, cluster *classify.Cluster, inside managed.Cluster, secrets bool) (*object.Object, []finding.Finding) {
-	queries := slices.Clone(s.generated.Queries[cluster.Ref])
-	for _, v := range s.labels.Verdicts {
+func snapshotOf(ctx context.Context, s *state.State, checker *health.Checker, cluster *classify.Cluster, inside managed.Cluster, secrets bool) (*object.Object, []finding.Finding) {
+	queries := slices.Clone(s.Generated.Queries[cluster.Ref])
+	for _, v := range s.Labels.Verdicts {
 		if v.Kind == api.Classifier {
 			queries = append(queries, v.Queries()...)
 		}
 	}
-	entries := s.rolloutOf(cluster).Entries
+	entries := s.RolloutOf(cluster).Entries
 	for _, entry := range entries {
 		for _, c := range checker.Checks(entry.Profile) {
 			if c.LooksAtObjects() {

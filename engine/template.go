@@ -13,6 +13,8 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/scope"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/state"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
@@ -47,14 +49,14 @@ type TemplateOptions struct {
 
 // Template renders what Sveltos would apply for a cluster.
 func (e *Engine) Template(ctx context.Context, input Input, options TemplateOptions) (*Deployed, error) {
-	s, cluster, err := e.matchedOne(ctx, input, options.Cluster, options.Shows)
+	s, cluster, err := e.loader().MatchedOne(ctx, input, options.Cluster, options.Shows)
 	if err != nil {
 		return nil, err
 	}
 	shown := []*classify.Cluster{cluster}
-	entries, findings := s.rolloutOf(cluster).Entries, s.chainFindings(shown)
+	entries, findings := s.RolloutOf(cluster).Entries, s.ChainFindings(shown)
 	if len(options.Profiles) > 0 {
-		if entries, findings, err = s.namedEntries(cluster, options.Profiles); err != nil {
+		if entries, findings, err = namedEntries(s, cluster, options.Profiles); err != nil {
 			return nil, err
 		}
 	}
@@ -62,32 +64,32 @@ func (e *Engine) Template(ctx context.Context, input Input, options TemplateOpti
 	for _, found := range deployed.findings(ctx) {
 		findings = append(findings, found.On(cluster.Ref))
 	}
-	deployed.Report = e.report(s.labels.Clusters, shown, findings)
+	deployed.Report = e.report(s.Labels.Clusters, shown, findings)
 	return deployed, ctx.Err()
 }
 
 // namedEntries returns profiles as if they were alone on a cluster and had nothing to wait for, and the findings on their fields.
-func (s *state) namedEntries(cluster *classify.Cluster, names []string) (entries []*rollout.Entry, findings []finding.Finding, err error) {
+func namedEntries(s *state.State, cluster *classify.Cluster, names []string) (entries []*rollout.Entry, findings []finding.Finding, err error) {
 	for _, name := range names {
-		named, err := s.profilesFor(cluster, name)
+		named, err := scope.ProfilesFor(s.Graph, cluster, name)
 		if err != nil {
 			return nil, nil, err
 		}
 		// Of a promotion's stages, one is enough: they have the same content.
-		if at := slices.IndexFunc(named, func(p *rollout.Profile) bool { return s.rolloutOf(cluster).Entry(p.Ref) != nil }); isPromotion(named) {
+		if at := slices.IndexFunc(named, func(p *rollout.Profile) bool { return s.RolloutOf(cluster).Entry(p.Ref) != nil }); isPromotion(named) {
 			named = named[max(at, 0):][:1]
 		}
 		for _, p := range named {
 			forced := *p
 			forced.Spec.SyncMode = ""
 			entries, findings = append(entries, &rollout.Entry{Profile: &forced}), append(findings, p.Shape.Findings...)
-			if s.rolloutOf(cluster).Entry(p.Ref) == nil {
+			if s.RolloutOf(cluster).Entry(p.Ref) == nil {
 				found := finding.NotOnCluster.New("it does not go to this cluster, and is rendered as if it did")
 				findings = append(findings, found.At(p.Object, "").On(cluster.Ref))
 			}
 		}
 	}
-	return entries, append(findings, s.findings()...), nil
+	return entries, append(findings, s.LabelFindings()...), nil
 }
 
 func isPromotion(profiles []*rollout.Profile) bool {
@@ -95,14 +97,11 @@ func isPromotion(profiles []*rollout.Profile) bool {
 }
 
 func (e *Engine) deploy(
-	ctx context.Context, s *state, cluster *classify.Cluster, entries []*rollout.Entry, shows func(*object.Object) bool,
+	ctx context.Context, s *state.State, cluster *classify.Cluster, entries []*rollout.Entry, shows state.Shows,
 ) *Deployed {
-	deployed := &Deployed{world: s.newWorld(false)}
-	renderer := render.New(e.scripts, render.Options{Tools: s.input.Tools, Shows: shows})
-	view := &world.View{World: deployed.world, Cluster: deployed.world.Find(ctx, cluster.Ref)}
-	if trusts := e.secretTrust(ctx, s); trusts != nil {
-		view.Trusts = func(profile, secret object.Ref) bool { return trusts(cluster.Ref, profile, secret) }
-	}
+	deployed := &Deployed{world: s.NewWorld(false)}
+	renderer := render.New(e.scripts, render.Options{Tools: s.Given.Tools, Shows: shows})
+	view := state.SecretTrust(ctx, s).View(deployed.world, deployed.world.Find(ctx, cluster.Ref))
 	var wishes []inventory.Wish
 	for _, entry := range entries {
 		if entry.Hangs != nil || entry.Spec.DryRun() {

@@ -26,25 +26,25 @@ func NewTracker(ctx context.Context, options Options, atOnce int, wake func()) *
 // Next returns the next round. recent are the removals that count towards the brake, and gone the
 // kinds that were deleted and have had no object since.
 func (t *Tracker) Next(input Input, recent []classify.Removal, gone []object.Kind) (*classify.Round, error) {
-	w, err := t.engine.open(t.ctx, input, nil)
+	w, err := t.engine.loader().Open(t.ctx, input)
 	if err != nil {
 		return nil, err
 	}
 	guard := t.engine.Guard
 	guard.Recent = recent
-	round, err := t.Classify(w.Input, t.engine.scoped(classify.Options{Writing: true, Guard: &guard, Gone: gone}))
+	round, err := t.Classify(w.Input, t.engine.loader().Scoped(classify.Options{Writing: true, Guard: &guard, Gone: gone}))
 	if err != nil {
 		return nil, err
 	}
 	round.Findings = append(round.Findings, input.Findings...)
 	if !t.checked {
-		t.checked, err = true, t.engine.Scope.check(round.Clusters)
+		t.checked, err = true, t.engine.Scope.Check(round.Clusters)
 	}
 	return round, err
 }
 
 // Includes reports whether a cluster is in scope.
-func (t *Tracker) Includes(cluster *classify.Cluster) bool { return t.engine.Scope.includes(cluster) }
+func (t *Tracker) Includes(cluster *classify.Cluster) bool { return t.engine.Scope.Includes(cluster) }
 
 // NewReport returns a report on clusters, with no findings.
 func (t *Tracker) NewReport(clusters []*classify.Cluster) *Report {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
@@ -10,9 +9,10 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/health"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/managed"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/mistakes"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/scope"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/state"
 )
 
 // Validation is a report on health.
@@ -31,22 +31,22 @@ func (v *Validation) Ready() bool {
 
 // Validate runs the health checks of the named profiles and their prerequisites, or of all.
 func (e *Engine) Validate(ctx context.Context, input Input, profiles []string) (*Validation, error) {
-	s, shown, err := e.matched(ctx, input)
+	s, shown, err := e.loader().Matched(ctx, input)
 	if err != nil {
 		return nil, err
 	}
-	only, err := withPrerequisites(s.graph, profiles)
+	only, err := scope.WithPrerequisites(s.Graph, profiles)
 	if err != nil {
 		return nil, err
 	}
-	findings := s.chainFindings(shown)
-	for _, p := range s.graph.Profiles {
+	findings := s.ChainFindings(shown)
+	for _, p := range s.Graph.Profiles {
 		for _, c := range health.Compile(e.scripts, p) {
 			findings = append(findings, slices.DeleteFunc(c.Problems, func(f finding.Finding) bool { return f.Code != finding.CheckNeverRuns })...)
 		}
 	}
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
-		return only != nil && f.Subject != nil && s.graph.Profile(f.Subject.Ref) != nil && !only[s.graph.Profile(f.Subject.Ref)]
+		return only != nil && f.Subject != nil && s.Graph.Profile(f.Subject.Ref) != nil && !only[s.Graph.Profile(f.Subject.Ref)]
 	})
 	report, err := e.healthReport(ctx, s, shown, only, findings)
 	if err != nil {
@@ -65,14 +65,14 @@ func notReady(cluster *classify.Cluster) bool { return !api.Ready(cluster.Object
 
 // Examine is all that the function finds, with the states of Validate. Users' tests expect things of it.
 func (e *Engine) Examine(ctx context.Context, input Input) (*Report, error) {
-	s, shown, err := e.matched(ctx, input)
+	s, shown, err := e.loader().Matched(ctx, input)
 	if err != nil {
 		return nil, err
 	}
-	return e.healthReport(ctx, s, shown, nil, e.allFindings(ctx, s, shown))
+	return e.healthReport(ctx, s, shown, nil, mistakes.WithoutRendering(ctx, s, shown))
 }
 
-func (e *Engine) healthReport(ctx context.Context, s *state, shown []*classify.Cluster, only map[*rollout.Profile]bool, findings []finding.Finding) (*Report, error) {
+func (e *Engine) healthReport(ctx context.Context, s *state.State, shown []*classify.Cluster, only map[*rollout.Profile]bool, findings []finding.Finding) (*Report, error) {
 	summaries, err := rollout.LoadSummaries(ctx, s.Management)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (e *Engine) healthReport(ctx context.Context, s *state, shown []*classify.C
 	for _, each := range verdicts {
 		findings = append(findings, health.Findings(each)...)
 	}
-	report := e.report(s.labels.Clusters, shown, findings)
+	report := e.report(s.Labels.Clusters, shown, findings)
 	for i := range report.Clusters {
 		cluster := &report.Clusters[i]
 		for _, verdict := range verdicts[i] {
@@ -94,11 +94,11 @@ func (e *Engine) healthReport(ctx context.Context, s *state, shown []*classify.C
 }
 
 // checkHealth returns the verdicts on each cluster, of only those profiles unless that is nil.
-func (e *Engine) checkHealth(ctx context.Context, s *state, clusters []*classify.Cluster, summaries *rollout.Summaries, only map[*rollout.Profile]bool) [][]health.Verdict {
+func (e *Engine) checkHealth(ctx context.Context, s *state.State, clusters []*classify.Cluster, summaries *rollout.Summaries, only map[*rollout.Profile]bool) [][]health.Verdict {
 	checker := &health.Checker{Scripts: e.scripts, Management: s.Management, Summaries: summaries}
 	verdicts := make([][]health.Verdict, len(clusters))
-	s.Managed.Visit(ctx, objectsOf(clusters), func(i int, inside managed.Cluster) {
-		entries := slices.DeleteFunc(slices.Clone(s.rolloutOf(clusters[i]).Entries), func(entry *rollout.Entry) bool {
+	s.Managed.Visit(ctx, state.Objects(clusters), func(i int, inside managed.Cluster) {
+		entries := slices.DeleteFunc(slices.Clone(s.RolloutOf(clusters[i]).Entries), func(entry *rollout.Entry) bool {
 			// Only a fleet tells that a stage has not been reached.
 			isThere := entry.Way.Certain() || entry.Way == rollout.MaybePromoted && !summaries.Any()
 			return !isThere || only != nil && !only[entry.Profile]
@@ -106,45 +106,4 @@ func (e *Engine) checkHealth(ctx context.Context, s *state, clusters []*classify
 		verdicts[i] = checker.Check(ctx, clusters[i].Labelled(), entries, inside)
 	})
 	return verdicts
-}
-
-func objectsOf(clusters []*classify.Cluster) []*object.Object {
-	objects := make([]*object.Object, len(clusters))
-	for i, cluster := range clusters {
-		objects[i] = cluster.Object
-	}
-	return objects
-}
-
-// withPrerequisites returns the named profiles with all that they depend on, or nil for no names.
-func withPrerequisites(graph *rollout.Graph, names []string) (map[*rollout.Profile]bool, error) {
-	var only map[*rollout.Profile]bool
-	var queue []*rollout.Profile
-	for _, name := range names {
-		named, err := profilesNamed(graph, name)
-		if err != nil {
-			return nil, err
-		}
-		only, queue = map[*rollout.Profile]bool{}, append(queue, named...)
-	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if p := queue[0]; !only[p] {
-			only[p], queue = true, append(queue, p.Needs...)
-		}
-	}
-	return only, nil
-}
-
-// profilesNamed returns the profiles that have a name, or whose generator has it.
-func profilesNamed(graph *rollout.Graph, name string) (named []*rollout.Profile, err error) {
-	var others []string
-	for _, p := range graph.Profiles {
-		if others = append(others, p.Name); Names(name, p.Ref) || p.Generated != nil && Names(name, p.Generated.By) {
-			named = append(named, p)
-		}
-	}
-	if named == nil {
-		err = fmt.Errorf("no profile in the input is named %q%s", name, phrase.Suggest(name, others))
-	}
-	return named, err
 }

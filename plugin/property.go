@@ -16,6 +16,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/property"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/scope"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
 
@@ -143,7 +144,7 @@ func (j *propertyJob) edit(e *engine.Engine, edit property.Edit, done string) er
 	}
 	findings := edit.Check(member, nil)
 	if !finding.Reach(findings, finding.Error) && edit.Joins(member.Values) {
-		e.Scope = engine.Scope{}
+		e.Scope = scope.Scope{}
 		fleet, err := e.Properties(ctx, j.afresh(engine.Input{}))
 		if err != nil {
 			return fmt.Errorf("the ID's uniqueness is unproven: %w", err)

@@ -8,7 +8,6 @@ package template
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	gotemplate "text/template"
@@ -101,9 +100,6 @@ const maxOverruns = 3
 
 // maxTextBytes bounds a template's own text.
 const maxTextBytes = 8 << 20
-
-// Has reports whether text holds a template action.
-func Has(text string) bool { return strings.Contains(text, "{{") }
 
 // Parse returns text as a template, or an *Error.
 func (p *Parser) Parse(text string, dialect Dialect) (*Template, error) {

@@ -1,4 +1,5 @@
-package engine
+// Package scope narrows a command to the clusters that its user names.
+package scope
 
 import (
 	"fmt"
@@ -21,7 +22,8 @@ type Scope struct {
 	MayBeAbsent bool
 }
 
-func (s Scope) byName() bool { return s.Namespace != "" || len(s.Clusters) > 0 }
+// ByName reports whether names or a namespace leave some clusters out.
+func (s Scope) ByName() bool { return s.Namespace != "" || len(s.Clusters) > 0 }
 
 // IncludesName reports whether a cluster is in scope, whatever its labels.
 func (s Scope) IncludesName(cluster object.Ref) bool {
@@ -29,7 +31,8 @@ func (s Scope) IncludesName(cluster object.Ref) bool {
 		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, func(name string) bool { return Names(name, cluster) }))
 }
 
-func (s Scope) includes(cluster *classify.Cluster) bool {
+// Includes reports whether a cluster is in scope.
+func (s Scope) Includes(cluster *classify.Cluster) bool {
 	return s.IncludesName(cluster.Ref) && (s.Selector == nil || s.Selector(cluster.Now) || s.Selector(cluster.Labels()))
 }
 
@@ -38,8 +41,8 @@ func Names(name string, ref object.Ref) bool {
 	return strings.HasSuffix(name, ref.Name) && (name == ref.Name || name == ref.Path() || strings.EqualFold(name, ref.String()))
 }
 
-// check refuses a name that names no cluster, which would otherwise pass every gate in silence.
-func (s Scope) check(clusters []*classify.Cluster) error {
+// Check refuses a name that names no cluster, which would otherwise pass every gate in silence.
+func (s Scope) Check(clusters []*classify.Cluster) error {
 	for _, name := range s.Clusters {
 		if !s.MayBeAbsent && !slices.ContainsFunc(clusters, func(c *classify.Cluster) bool { return Names(name, c.Ref) }) {
 			return noSuchCluster(name, clusters)
@@ -56,21 +59,22 @@ func noSuchCluster(name string, clusters []*classify.Cluster) error {
 	return fmt.Errorf("no cluster in the input is named %q%s", name, phrase.Suggest(name, names))
 }
 
-// narrow returns the clusters in scope.
-func (s Scope) narrow(clusters []*classify.Cluster) ([]*classify.Cluster, error) {
-	if !s.byName() && s.Selector == nil {
+// Narrow returns the clusters in scope.
+func (s Scope) Narrow(clusters []*classify.Cluster) ([]*classify.Cluster, error) {
+	if !s.ByName() && s.Selector == nil {
 		return clusters, nil
 	}
-	return slices.DeleteFunc(slices.Clone(clusters), func(c *classify.Cluster) bool { return !s.includes(c) }), s.check(clusters)
+	return slices.DeleteFunc(slices.Clone(clusters), func(c *classify.Cluster) bool { return !s.Includes(c) }), s.Check(clusters)
 }
 
-// oneCluster returns the cluster that a name means.
-func (s Scope) oneCluster(name string, clusters []*classify.Cluster) (*classify.Cluster, error) {
+// One returns the cluster that a name means.
+func (s Scope) One(name string, clusters []*classify.Cluster) (*classify.Cluster, error) {
 	var found *classify.Cluster
 	var candidates []string
 	for _, cluster := range clusters {
 		if Names(name, cluster.Ref) && s.IncludesName(cluster.Ref) {
-			found, candidates = cluster, append(candidates, cluster.String())
+			found = cluster
+			candidates = append(candidates, cluster.String())
 		}
 	}
 	switch len(candidates) {

@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"context"
@@ -17,18 +17,19 @@ type overlay struct {
 	fleet object.Lister
 	// earlier, if set, are the files as they were. What they had and files lacks is deleted.
 	earlier *object.Set
-	cache   *mergeCache
+	cache   *MergeCache
 }
 
-// mergeCache gives the same objects the same merged object, so that verdicts on it are reused.
-type mergeCache = parallel.Memo[[3]*object.Object, *object.Object]
+// MergeCache gives the same objects the same merged object, so that verdicts on it are reused.
+type MergeCache = parallel.Memo[[3]*object.Object, *object.Object]
 
 func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Object, error) {
 	proposed, _ := v.files.List(ctx, query)
 	held, err := v.fleet.List(ctx, query)
 	// The files can answer alone for a kind that they bring, and for one object that they hold.
-	answered := errors.Is(err, object.ErrNotServed) && len(v.files.OfKind(query.Kind)) > 0 || query.Name != "" && query.Namespace != "" && len(proposed) > 0
-	if err != nil && !answered {
+	bringKind := errors.Is(err, object.ErrNotServed) && len(v.files.OfKind(query.Kind)) > 0
+	holdObject := query.Name != "" && query.Namespace != "" && len(proposed) > 0
+	if err != nil && !bringKind && !holdObject {
 		if errors.Is(err, object.ErrForbidden) {
 			return proposed, err // by which a plan can tell whether they change
 		}
@@ -38,10 +39,16 @@ func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Objec
 		return held, nil
 	}
 	v.cache.Trim(4*len(v.files.OfKind(query.Kind)) + 100_000)
+	return v.merge(proposed, held), nil
+}
+
+// merge lays the files' objects over the fleet's. Both are sorted, and so is the result.
+func (v *overlay) merge(proposed, held []*object.Object) []*object.Object {
 	merged := make([]*object.Object, 0, len(proposed)+len(held))
 	for _, under := range held {
 		for len(proposed) > 0 && proposed[0].Compare(under.Ref) < 0 {
-			merged, proposed = append(merged, proposed[0]), proposed[1:]
+			merged = append(merged, proposed[0])
+			proposed = proposed[1:]
 		}
 		var before *object.Object
 		if v.earlier != nil {
@@ -50,13 +57,14 @@ func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Objec
 		switch {
 		case len(proposed) > 0 && proposed[0].Ref == under.Ref:
 			file := proposed[0]
-			merged = append(merged, v.cache.Get([3]*object.Object{file, under, before}, func() *object.Object { return over(file, under, before) }))
+			both := v.cache.Get([3]*object.Object{file, under, before}, func() *object.Object { return over(file, under, before) })
+			merged = append(merged, both)
 			proposed = proposed[1:]
 		case before == nil:
 			merged = append(merged, under)
 		}
 	}
-	return append(merged, proposed...), nil
+	return append(merged, proposed...)
 }
 
 // over returns the file's content with what the fleet keeps when a file is applied: its status,

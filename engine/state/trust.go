@@ -1,4 +1,4 @@
-package engine
+package state
 
 import (
 	"context"
@@ -13,37 +13,23 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
-// newWorld returns the state as rendering reads it. With asRead, clusters keep the labels that they were read with.
-func (s *state) newWorld(asRead bool) *world.World {
-	recorded, _ := s.input.Fleet.(interface{ Covers(object.Query) bool })
-	return &world.World{
-		Objects: s.Management,
-		Files:   s.files,
-		Sources: s.input.Sources,
-		Covers:  func(query object.Query) bool { return s.Live || recorded != nil && recorded.Covers(query) },
-		Labels: func(cluster object.Ref) map[string]string {
-			if classified := s.labels.Cluster(cluster); classified != nil && !asRead {
-				return classified.Now
-			}
-			return nil
-		},
+// Trust reports whether a live Secret's values may reach a profile's code on a cluster. If it is nil, they may.
+type Trust func(cluster, profile, secret object.Ref) bool
+
+// View returns a world as the profiles of one cluster may read it.
+func (t Trust) View(in *world.World, cluster *world.Lookup) *world.View {
+	view := &world.View{World: in, Cluster: cluster}
+	if t != nil {
+		view.Trusts = func(profile, secret object.Ref) bool { return t(cluster.Ref, profile, secret) }
 	}
+	return view
 }
 
-// targets returns the clusters as profiles see them.
-func (s *state) targets() []rollout.Target {
-	targets := make([]rollout.Target, len(s.labels.Clusters))
-	for i, cluster := range s.labels.Clusters {
-		targets[i] = rollout.NewTarget(cluster.Object, cluster.Now)
-	}
-	return targets
-}
-
-// secretTrust returns the rule by which a fleet's Secret values reach a profile's templates, patches
+// SecretTrust returns the rule by which a fleet's Secret values reach a profile's templates, patches
 // and charts, or nil if they always do. They reach only code that is the same in the fleet, in all
 // the states, through a reference that names the same Secret there.
-func (e *Engine) secretTrust(ctx context.Context, states ...*state) func(cluster, profile, secret object.Ref) bool {
-	if e.TrustFiles || states[0].input.Fleet == nil {
+func SecretTrust(ctx context.Context, states ...*State) Trust {
+	if states[0].trustFiles || states[0].Given.Fleet == nil {
 		return nil
 	}
 	var asInFleet parallel.Memo[object.Ref, *rollout.Profile]
@@ -52,10 +38,11 @@ func (e *Engine) secretTrust(ctx context.Context, states ...*state) func(cluster
 		p := asInFleet.Get(profile, func() *rollout.Profile { return profileAsInFleet(ctx, profile, states) })
 		var stored *object.Object
 		for _, s := range states {
-			if c := s.labels.Cluster(cluster); c != nil {
-				if stored = c.Stored(); isProposed(c.Object) {
+			if c := s.Labels.Cluster(cluster); c != nil {
+				if isProposed(c.Object) {
 					return false
 				}
+				stored = c.Stored()
 			}
 		}
 		return p != nil && stored != nil && slices.ContainsFunc(render.References(p), func(r render.Reference) bool {
@@ -67,30 +54,34 @@ func (e *Engine) secretTrust(ctx context.Context, states ...*state) func(cluster
 }
 
 // profileAsInFleet returns a profile if the files change neither it nor any code that it names, and otherwise nil.
-func profileAsInFleet(ctx context.Context, ref object.Ref, states []*state) (found *rollout.Profile) {
+func profileAsInFleet(ctx context.Context, ref object.Ref, states []*State) (found *rollout.Profile) {
 	for _, s := range states {
-		p := s.graph.Profile(ref)
+		p := s.Graph.Profile(ref)
 		if p == nil {
 			continue
 		}
-		if found = p; p.Stored == nil || p.Object.Stored() == nil || !p.SameSpec(rollout.Read(ctx, s.Schemas, p.Object.Stored())) {
+		sameSpec := p.Stored != nil && p.Object.Stored() != nil && p.SameSpec(rollout.Read(ctx, s.Schemas, p.Object.Stored()))
+		mayDiffer := func(r render.Reference) bool { return s.mayDifferFromFleet(ctx, r.Pattern) }
+		if !sameSpec || slices.ContainsFunc(render.References(p), mayDiffer) {
 			return nil
 		}
-		for _, r := range render.References(p) {
-			if r.Pattern.Kind.Group == api.FluxSourceGroup && s.input.Sources != nil {
-				return nil // nothing tells whether its files are the fleet's
-			}
-			for _, file := range s.files.OfKind(r.Pattern.Kind) {
-				if !world.Fits(r.Pattern, file.Ref) {
-					continue
-				}
-				if merged, _ := object.Get(ctx, s.Management, file.Ref); merged == nil || isProposed(merged) {
-					return nil
-				}
-			}
-		}
+		found = p
 	}
 	return found
+}
+
+// mayDifferFromFleet reports whether the files could change anything that a reference may name.
+func (s *State) mayDifferFromFleet(ctx context.Context, pattern object.Ref) bool {
+	if pattern.Kind.Group == api.FluxSourceGroup && s.Given.Sources != nil {
+		return true // nothing tells whether its files are the fleet's
+	}
+	return slices.ContainsFunc(s.Files.OfKind(pattern.Kind), func(file *object.Object) bool {
+		if !world.Fits(pattern, file.Ref) {
+			return false
+		}
+		merged, _ := object.Get(ctx, s.Management, file.Ref)
+		return merged == nil || isProposed(merged)
+	})
 }
 
 // isProposed reports whether files give an object anything that the fleet's copy lacks, apart from labels, which cannot hold code.
