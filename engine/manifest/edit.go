@@ -6,8 +6,9 @@ import (
 	"io"
 	"slices"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 )
 
 // Section is a map of strings in an object's metadata.
@@ -47,7 +48,7 @@ func Edit(files []*File, edits Edits) (*Edited, error) {
 		}
 	}
 	texts, failures := make([][]byte, len(parts)), make([]error, len(parts))
-	parallel.Each(len(parts), func(i int) { texts[i], failures[i] = parts[i].edit(edits) })
+	eachParsed(parts, func(i int, root *yaml.Node) { texts[i], failures[i] = parts[i].edit(root, edits) })
 	edited := &Edited{texts: make(map[*part][]byte, len(parts))}
 	for i, p := range parts {
 		if failures[i] != nil {
@@ -58,7 +59,7 @@ func Edit(files []*File, edits Edits) (*Edited, error) {
 	return edited, nil
 }
 
-func (p *part) edit(edits Edits) ([]byte, error) {
+func (p *part) edit(root *yaml.Node, edits Edits) ([]byte, error) {
 	if p.shape == jsonValue {
 		return editJSON(p.text, edits[p.objects[0]])
 	}
@@ -68,7 +69,7 @@ func (p *part) edit(edits Edits) ([]byte, error) {
 			bySlot[p.slots[i]] = edits[o]
 		}
 	}
-	if text, done := splice(p.text, p.shape, bySlot); done {
+	if text, done := p.splice(root, bySlot); done {
 		return text, nil
 	}
 	text, err := reencode(p.text, p.shape, bySlot)
@@ -81,7 +82,7 @@ func (p *part) edit(edits Edits) ([]byte, error) {
 // verify checks that text holds the part's objects with the edits, and no other difference.
 func (p *part) verify(text []byte, edits Edits) error {
 	reread := &part{file: p.file, of: p.of, shape: p.shape, text: text}
-	reread.parse()
+	reread.parse(nil)
 	same := slices.EqualFunc(p.objects, reread.objects, func(old, got *object.Object) bool {
 		return object.Digest(Apply(old, edits[old]).Content) == object.Digest(got.Content)
 	})

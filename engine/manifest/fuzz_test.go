@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -76,7 +77,7 @@ func FuzzSplit(f *testing.F) {
 		}
 		whole := &File{Name: file.Name, documents: []*document{{text: file.Text(), line: 1}}}
 		whole.keepWhole(whole.documents[0])
-		whole.documents[0].parts[0].parse()
+		whole.documents[0].parts[0].parse(nil)
 		// JSON has escapes and duplicate rules of its own, and a whole stream lets an alias reach
 		// into another document, which kubectl does not.
 		if len(whole.Errors()) > 0 || len(file.Errors()) > 0 && (isJSON(file) || strings.Contains(text, "*")) {
@@ -92,6 +93,31 @@ func FuzzSplit(f *testing.F) {
 		}
 		if got, want := digests(file.Objects()), digests(whole.Objects()); !slices.Equal(got, want) {
 			t.Fatalf("in parts: %v\nwhole: %v", got, want)
+		}
+	})
+}
+
+// FuzzBatch holds parsing files together to parsing each alone: the same objects, faults and lines.
+func FuzzBatch(f *testing.F) {
+	odd := []string{"a: *shared\n", "a: b\n%TAG ! x\n", "a: 'open\n", "\n\ufeffa: b\n", "a: b\r---\ra: c\n", head + "a: 1\na: 2\n"}
+	for _, first := range slices.Concat(seeds, odd) {
+		for _, second := range odd {
+			f.Add(first, second)
+			f.Add(second, first)
+		}
+	}
+	f.Fuzz(func(t *testing.T, first, second string) {
+		files := []*File{{Name: "a", Data: []byte(first)}, {Name: "b", Data: []byte(second)}}
+		Parse(files...)
+		for _, together := range partsOf(files) {
+			alone := &part{file: together.file, of: together.of, shape: together.shape, text: together.text, line: together.line}
+			alone.parse(nil)
+			if together.failure != nil && len(together.of.text) > maxSearchBytes {
+				continue // it may be the failure of one item
+			}
+			if !slices.Equal(digests(together.objects), digests(alone.objects)) || !reflect.DeepEqual(together.failure, alone.failure) {
+				t.Fatalf("%q gives %v, and alone %v", together.text, together.failure, alone.failure)
+			}
 		}
 	})
 }

@@ -34,11 +34,15 @@ func parse(files []*File, known twins) {
 		}
 	})
 	parts := partsOf(files)
-	parallel.Each(len(parts), func(i int) {
-		if !known.fill(parts[i]) {
-			parts[i].parse()
-		}
-	})
+	if len(known) > 0 {
+		parallel.Each(len(parts), func(i int) {
+			if known.fill(parts[i]) {
+				parts[i] = nil
+			}
+		})
+		parts = slices.DeleteFunc(parts, func(p *part) bool { return p == nil })
+	}
+	eachParsed(parts, func(i int, root *yaml.Node) { parts[i].parse(root) })
 	for _, file := range files {
 		for _, doc := range file.documents {
 			file.retryWhole(doc)
@@ -59,12 +63,13 @@ func (f *File) retryWhole(doc *document) {
 	}
 	f.keepWhole(doc)
 	whole := doc.parts[0]
-	if whole.parse(); whole.failure != nil && !needsOthers && len(doc.text) > maxSearchBytes {
+	if whole.parse(nil); whole.failure != nil && !needsOthers && len(doc.text) > maxSearchBytes {
 		whole.failure = alone // its line is the exact one
 	}
 }
 
-func (p *part) parse() {
+// parse fills in the part's objects, or its failure. root is its document, if that is parsed already.
+func (p *part) parse(root *yaml.Node) {
 	var fault *nodeError
 	switch {
 	case p.shape == filler:
@@ -73,15 +78,15 @@ func (p *part) parse() {
 	case p.shape == jsonValue:
 		fault = p.parseJSON()
 	default:
-		fault = p.parseYAML()
+		fault = p.parseYAML(root)
 	}
 	if fault != nil {
 		p.objects, p.failure = nil, p.file.errorOf(fault, p.line)
 	}
 }
 
-func (p *part) parseYAML() *nodeError {
-	roots, err := parseYAML(p.text)
+func (p *part) parseYAML(root *yaml.Node) *nodeError {
+	roots, err := p.roots(root)
 	if err != nil {
 		return syntaxError(p.text, err)
 	}

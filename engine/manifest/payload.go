@@ -1,31 +1,13 @@
 package manifest
 
 import (
-	"fmt"
 	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // Payload is Values for text that Sveltos or Helm reads. They take the last of two equal keys, where kubectl refuses both.
-func Payload(text string) ([]any, error) {
-	if len(text) > maxPartBytes {
-		return nil, fmt.Errorf("the text is over the limit of %d MiB", maxPartBytes>>20)
-	}
-	roots, err := parseYAML([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	values, convert := make([]any, len(roots)), newConverter(len(text))
-	for i, root := range roots {
-		dropRepeatedKeys(root)
-		var fault *nodeError
-		if values[i], fault = convert.value(root); fault != nil {
-			return nil, fault
-		}
-	}
-	return values, nil
-}
+func Payload(text string) ([]any, error) { return valuesOf(text, dropRepeatedKeys) }
 
 func dropRepeatedKeys(node *yaml.Node) {
 	if node.Kind == yaml.MappingNode && len(node.Content) > 2 {

@@ -24,8 +24,9 @@ type patch struct {
 	text string
 }
 
-func splice(text []byte, partShape shape, bySlot map[int][]Change) (edited []byte, done bool) {
-	roots, err := parseYAML(text)
+func (p *part) splice(root *yaml.Node, bySlot map[int][]Change) (edited []byte, done bool) {
+	text := p.text
+	roots, err := p.roots(root)
 	if err != nil || hasOddBreaks(text) {
 		return nil, false
 	}
@@ -33,7 +34,7 @@ func splice(text []byte, partShape shape, bySlot map[int][]Change) (edited []byt
 	for line := range bytes.Lines(text) {
 		s.starts = append(s.starts, s.starts[len(s.starts)-1]+len(line))
 	}
-	for index, place := range slots(roots, partShape) {
+	for index, place := range slots(roots, p.shape) {
 		if changes := bySlot[index]; len(changes) > 0 && !s.object(*place.node, changes) {
 			return nil, false
 		}
@@ -41,12 +42,12 @@ func splice(text []byte, partShape shape, bySlot map[int][]Change) (edited []byt
 	slices.SortStableFunc(s.patches, func(a, b patch) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	at := 0
 	edited = make([]byte, 0, 2*len(text))
-	for _, p := range s.patches {
-		edited = append(edited, text[at:p.start]...)
-		if p.start == len(text) && edited[len(edited)-1] != '\n' {
+	for _, change := range s.patches {
+		edited = append(edited, text[at:change.start]...)
+		if change.start == len(text) && edited[len(edited)-1] != '\n' {
 			edited = append(edited, s.eol...)
 		}
-		edited, at = append(edited, p.text...), p.end
+		edited, at = append(edited, change.text...), change.end
 	}
 	return append(edited, text[at:]...), true
 }

@@ -34,7 +34,9 @@ func newConverter(textBytes int) *converter {
 }
 
 // Values parses YAML or JSON text, within the limits on input, to one value for each document.
-func Values(text string) ([]any, error) {
+func Values(text string) ([]any, error) { return valuesOf(text, func(*yaml.Node) {}) }
+
+func valuesOf(text string, prepare func(root *yaml.Node)) ([]any, error) {
 	if len(text) > maxPartBytes {
 		return nil, fmt.Errorf("the text is over the limit of %d MiB", maxPartBytes>>20)
 	}
@@ -44,6 +46,7 @@ func Values(text string) ([]any, error) {
 	}
 	values, convert := make([]any, len(roots)), newConverter(len(text))
 	for i, root := range roots {
+		prepare(root)
 		var fault *nodeError
 		if values[i], fault = convert.value(root); fault != nil {
 			return nil, fault
