@@ -3,6 +3,7 @@ package generate
 import (
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
@@ -20,6 +21,11 @@ type instance struct {
 	dialect template.Dialect
 	// inputs are the objects that have gone into it.
 	inputs []*object.Object
+	// outcomes has what each template that gave no output may come to, by the marker in its place.
+	outcomes map[string]func() []template.Outcome
+	// mutated is set once a template may have changed the data. exploring guards that data afterwards.
+	mutated   bool
+	exploring sync.Mutex
 }
 
 func (r *run) newInstance(s *side, events []event) *instance {
@@ -85,15 +91,16 @@ func (in *instance) text(holder *object.Object, field, text string) string {
 	parsed, err := in.templates.Parse(text, in.dialect)
 	if err != nil {
 		in.failures = append(in.failures, in.checker().failure(holder, field, err, in.shows(holder)))
-		return marker.Derive(marker.New(failingTemplate), text)
+		return in.standFor(marker.Derive(marker.New(template.FailingOutput), text), func() []template.Outcome { return template.Sketch(text) })
 	}
+	in.mutated = in.mutated || parsed.Mutates()
 	output, err := parsed.Run(in.ctx, in.Data)
 	if err == nil {
 		return output
 	}
-	origin := failingTemplate
+	origin, outcomes := template.FailingOutput, func() []template.Outcome { return template.Sketch(text) }
 	if undecided, is := errors.AsType[*template.Undecided](err); is {
-		origin = undecided.Origin
+		origin, outcomes = undecided.Origin, func() []template.Outcome { return in.explore(parsed) }
 	} else {
 		in.fail(holder, field, parsed, err)
 	}
@@ -101,11 +108,26 @@ func (in *instance) text(holder *object.Object, field, text string) string {
 	for i, use := range parsed.Uses {
 		read[i] = deepestAt(in.Root, use.Path)
 	}
-	return marker.Derive(marker.New(origin), text, read)
+	return in.standFor(marker.Derive(marker.New(origin), text, read), outcomes)
 }
 
-// failingTemplate is the origin of what a template would give that fails.
-const failingTemplate = "the-output-of-a-failing-template"
+// standFor notes what a marker may come to, and returns it.
+func (in *instance) standFor(unknown string, outcomes func() []template.Outcome) string {
+	if in.outcomes == nil {
+		in.outcomes = map[string]func() []template.Outcome{}
+	}
+	in.outcomes[unknown] = outcomes
+	return unknown
+}
+
+func (in *instance) explore(parsed *template.Template) []template.Outcome {
+	if in.mutated {
+		return nil
+	}
+	in.exploring.Lock() // getResource and copy take fields out of their object
+	defer in.exploring.Unlock()
+	return parsed.Explore(in.ctx, in.Data)
+}
 
 // deepestAt returns the value at a path or, if it leads through something other than a map, that.
 func deepestAt(value any, path []string) any {

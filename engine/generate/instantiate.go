@@ -37,6 +37,7 @@ func (r *run) instantiate(f *firing, s *side, events []event) {
 	maps.Copy(d.spec, in.destination(f, spec))
 	d.from = rollout.Generated{
 		By: f.trigger, Cluster: f.cluster, Terms: s.trigger.terms, Source: s.source.Ref, Way: s.way, Inputs: in.inputs,
+		Outcomes: in.outcomes,
 	}
 	for _, e := range events {
 		if e.known {

@@ -262,6 +262,8 @@ const (
 	LosesTo
 	// Fails is a unit on which Sveltos starts to fail.
 	Fails
+	// Repaired is one on which it no longer fails.
+	Repaired
 	UnitAdded
 	// UnitRemoved is a unit that leaves and takes nothing with it.
 	UnitRemoved

@@ -23,7 +23,7 @@ func unknown(before, after *world.Gap) *world.Gap {
 	return nil
 }
 
-// compareGaps notes a unit whose change is unknown, and reports whether it is.
+// compareGaps notes the change of a unit that a Gap hides, and reports whether there is one.
 func (d *difference) compareGaps(profile object.Ref, old, now *render.Unit) bool {
 	before, after := gapOf(old), gapOf(now)
 	d.countUnread(old)
@@ -35,10 +35,14 @@ func (d *difference) compareGaps(profile object.Ref, old, now *render.Unit) bool
 		after = &world.Gap{Reason: gap.Reason, Subject: gap.Subject, Detail: gap.Detail, Inputs: now.Release.Lineage}
 	}
 	gap := unknown(before, after)
-	if gap != nil {
-		d.cannotSee(profile, old, now, gap)
+	if gap == nil {
+		return false
 	}
-	return gap != nil
+	harmless, atRisk := d.compareCases(profile, old, now)
+	if !harmless {
+		d.cannotSee(profile, old, now, gap, atRisk...)
+	}
+	return true
 }
 
 // gapOf also takes text that cannot be read for a Gap, since what it held before it broke may still be deployed.
@@ -57,8 +61,8 @@ func (d *difference) countUnread(unit *render.Unit) {
 }
 
 // cannotSee makes a profile's change unknown. The units may be nil.
-func (d *difference) cannotSee(profile object.Ref, old, now *render.Unit, gap *world.Gap) {
-	detail := Detail{Reason: NotSeen, Before: old, After: now, Gap: gap}
+func (d *difference) cannotSee(profile object.Ref, old, now *render.Unit, gap *world.Gap, atRisk ...object.Ref) {
+	detail := Detail{Reason: NotSeen, Before: old, After: now, Gap: gap, Resources: atRisk}
 	d.of(profile).note(detail)
 	field := ""
 	if now != nil {

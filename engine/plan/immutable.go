@@ -71,7 +71,7 @@ func refusedChange(kind object.Kind, old, now object.Fields) (field string, sure
 // edit takes a plain resource whose content changes. Where a server refuses that, force deletes it, and otherwise the profile fails.
 func (d *difference) edit(old, now *inventory.Holding) {
 	resource, delta := now.Resource, d.of(now.Owner)
-	forced := now.Unit.Force || resource.Content.Get("metadata", "annotations", "projectsveltos.io/forceRecreate") != nil
+	forced := isForced(now.Unit, resource)
 	field, surely := "", false
 	if render.IsBuiltin(resource.Kind) {
 		field, surely = refusedChange(resource.Kind, old.Resource.Content, resource.Content)
@@ -90,6 +90,10 @@ func (d *difference) edit(old, now *inventory.Holding) {
 		d.findings = append(d.findings, found.At(d.later.Deployments[now.Owner].Object, now.Unit.Field).
 			Hinting("Keep the field as it is, give the resource another name, or set force to have it deleted and made again."))
 	}
+}
+
+func isForced(unit *render.Unit, resource *render.Resource) bool {
+	return unit.Force || resource.Content.Get("metadata", "annotations", "projectsveltos.io/forceRecreate") != nil
 }
 
 // mayRefuse reports whether a custom resource's change may meet a rule of its CRD that compares with the old value.

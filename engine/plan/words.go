@@ -55,6 +55,9 @@ func (d Detail) String() string {
 		if d.Gap.Reason == world.ChartNotAtHand && d.Before.Release.Lineage != d.After.Release.Lineage {
 			unit += " gets another chart, source or patch, which may take resources away"
 		}
+		if d.Resources != nil {
+			unit += " may lose " + what
+		}
 		return strings.TrimPrefix(unit+": "+d.Gap.String(), ": ")
 	case UnitLeaves:
 		return unit
@@ -80,6 +83,8 @@ func (d Detail) String() string {
 		return fmt.Sprintf("it loses %s to %s, and fails", what, d.Other)
 	case Fails:
 		return unit + " fails"
+	case Repaired:
+		return unit + " no longer fails"
 	case UnitAdded:
 		return unit + " is added"
 	case UnitRemoved:

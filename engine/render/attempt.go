@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 )
 
@@ -50,6 +51,9 @@ type attempt struct {
 	finish func(*Output)
 	// proofread, if set, finds the mistakes in what could be read, where a Gap or a failure keeps finish from running.
 	proofread func() []Failure
+	// outcomes has what each template that gave no output may come to, and cases what the unit then may.
+	outcomes map[Place]func() []template.Outcome
+	cases    func() ([][]Case, bool)
 }
 
 func (r *rendering) attempt(field string, reveals bool, fill func(*attempt)) *attempt {
@@ -125,7 +129,7 @@ func (a *attempt) stopped() bool { return a.gap != nil || a.unread }
 // output runs the second stage.
 func (a *attempt) output() *Output {
 	run := func() *Output {
-		output := &Output{Gap: a.gap, Failure: a.failure, Unread: a.unread}
+		output := &Output{Gap: a.gap, Failure: a.failure, Unread: a.unread, cases: a.cases}
 		if a.finish != nil && !a.unread {
 			a.finish(output)
 		} else if a.proofread != nil {

@@ -108,6 +108,7 @@ func (a *attempt) policy(reference api.Reference) {
 			a.ownText = append(a.ownText, p.text)
 		}
 	}
+	written, isStopped := pieces, a.stopped()
 	switch {
 	case holder == nil:
 	case api.Interpretation(holder) == api.Lua:
@@ -122,6 +123,9 @@ func (a *attempt) policy(reference api.Reference) {
 			texts, _ := pieces() // files that cannot be read have no mistake to show
 			a.manifestsIn(texts, &scratch)
 			return scratch.Mistakes()
+		}
+		if !isStopped {
+			a.cases = a.casesOf(written, pieces, patches)
 		}
 	}
 	if a.gap != nil {

@@ -60,15 +60,18 @@ func (a *attempt) trace(text string, dialect template.Dialect, place Place) (out
 		return template.Output{Text: text}, true
 	}
 	var inspected []Failure
+	var data template.Data
 	parsed, err := a.templates.Parse(text, dialect)
 	if err == nil {
 		inspected = inspect(parsed, dialect, a.identifiers(), place)
-		output, err = parsed.Trace(a.ctx, a.dataFor(parsed, dialect))
+		data = a.dataFor(parsed, dialect)
+		output, err = parsed.Trace(a.ctx, data)
 	}
 	if err == nil {
 		a.others = append(a.others, inspected...)
 		return output, true
 	}
+	a.noteOutcomes(place, text, parsed, data, err)
 	if gap, failure := templateFault(err, place); gap != nil {
 		a.cannotSee(*gap)
 	} else {

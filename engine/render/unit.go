@@ -91,6 +91,8 @@ type Output struct {
 	Unread bool
 	// Sensitive is set if a Secret's values went into it, so that no value of it may be shown.
 	Sensitive bool
+
+	cases func() ([][]Case, bool)
 }
 
 // Mistakes returns the Failure and the Others.
@@ -112,7 +114,7 @@ type Resource struct {
 	ID         object.Ref
 	APIVersion string
 	Scope      Scope
-	// Content is nil for one that only a fleet's record tells of.
+	// Content is nil for one that only a fleet's record tells of, or text that fails.
 	Content object.Fields
 	Place   Place
 	// Kept is set for what Helm never deletes: hooks, files under crds/, and what it is told to keep.

@@ -12,6 +12,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template"
 )
 
 // Generated says what a profile is made from.
@@ -34,6 +35,8 @@ type Generated struct {
 	Way Way
 	// Inputs are the objects that went into it, the generator first.
 	Inputs []*object.Object
+	// Outcomes has, by the marker that stands for a template's output in the profile's Copies, what that may come to.
+	Outcomes map[string]func() []template.Outcome
 	// Observed is set if the profile is the fleet's own, and not our prediction of it.
 	Observed bool
 }

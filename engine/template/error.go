@@ -30,6 +30,8 @@ type Undecided struct {
 	Line int
 	// Origin is where the value comes from.
 	Origin string
+
+	asks question
 }
 
 func (u *Undecided) Error() string {

@@ -35,6 +35,7 @@ type rewriter struct {
 	*Template
 	// dotMayBeRoot is false inside range and with.
 	dotMayBeRoot bool
+	inLoop       bool
 	// lineEnds are the offsets of the line breaks in the text.
 	lineEnds []int
 	// reach and guarded hold for the node that is being rewritten.
@@ -94,11 +95,13 @@ func (w *rewriter) list(list *parse.ListNode) {
 
 func (w *rewriter) branch(node *parse.BranchNode, dotMayBeRoot bool) {
 	w.guarded = true
-	w.pipeInto(decide, node.Pipe)
-	outside, reach := w.dotMayBeRoot, w.reach
-	w.dotMayBeRoot, w.reach = dotMayBeRoot, max(reach, InBranch)
+	isLoop := node.NodeType == parse.NodeRange
+	w.carries = w.carries || node.Pipe.IsAssign || len(node.Pipe.Decl) > 0 && !isLoop && node.ElseList != nil
+	w.pipeInto(decide, node.Pipe, boolean(node.Pos, isLoop))
+	outside, inLoop, reach := w.dotMayBeRoot, w.inLoop, w.reach
+	w.dotMayBeRoot, w.inLoop, w.reach = dotMayBeRoot, inLoop || isLoop, max(reach, InBranch)
 	w.list(node.List)
-	w.dotMayBeRoot = outside
+	w.dotMayBeRoot, w.inLoop = outside, inLoop
 	w.list(node.ElseList)
 	w.reach = reach
 }
@@ -110,6 +113,7 @@ func (w *rewriter) pipeInto(function string, pipe *parse.PipeNode, arguments ...
 
 // pipe turns `A | f B` into one command, `f B (A)`.
 func (w *rewriter) pipe(pipe *parse.PipeNode) {
+	w.carries = w.carries || pipe.IsAssign && w.inLoop
 	nested := pipe.Cmds[0]
 	for _, next := range pipe.Cmds[1:] {
 		nested = command(next.Pos, append(next.Args, group(nested))...)
@@ -262,7 +266,7 @@ func passedOn(at parse.Pos, arguments []parse.Node, first int) []parse.Node {
 }
 
 func logic(at parse.Pos, function string, operands []parse.Node) *parse.CommandNode {
-	goesOn := &parse.BoolNode{NodeType: parse.NodeBool, Pos: at, True: function == "and"}
+	goesOn := boolean(at, function == "and")
 	nodes := []parse.Node{identifier(at, function), group(command(at, identifier(at, beginLogic), goesOn))}
 	for _, node := range operands {
 		nodes = append(nodes, group(command(at, identifier(at, operand), node)))
@@ -281,6 +285,10 @@ func stored(at parse.Pos, index int) parse.Node {
 
 func number(at parse.Pos, value int) parse.Node {
 	return &parse.NumberNode{NodeType: parse.NodeNumber, Pos: at, IsInt: true, Int64: int64(value), Text: strconv.Itoa(value)}
+}
+
+func boolean(at parse.Pos, value bool) parse.Node {
+	return &parse.BoolNode{NodeType: parse.NodeBool, Pos: at, True: value}
 }
 
 func command(at parse.Pos, nodes ...parse.Node) *parse.CommandNode {

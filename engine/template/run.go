@@ -33,6 +33,7 @@ type state struct {
 	arguments []any
 	measures  bool
 	logic     []logicCall
+	assumed   Assumptions
 }
 
 // answer is the result of a call that we gave ourselves. Being a pointer, it is true for `or`.
@@ -59,8 +60,8 @@ func newRun(t *Template) (*run, error) {
 	return r, nil
 }
 
-func (r *run) execute(ctx context.Context, data Data) (Output, error) {
-	r.state = state{Data: data, ctx: ctx, deadline: time.Now().Add(r.limits.Time)}
+func (r *run) execute(ctx context.Context, data Data, assumed Assumptions) (Output, error) {
+	r.state = state{Data: data, assumed: assumed, ctx: ctx, deadline: time.Now().Add(r.limits.Time)}
 	defer func() { r.state = state{} }()
 	err := r.bound.Execute(r, data.Root)
 	return Output{Text: r.written.String(), spans: r.spans}, err
@@ -167,13 +168,6 @@ func (r *run) leaveCall(result any) (any, error) {
 		r.made += shallowSize(result) // what it holds was counted when it was made
 	}
 	return result, err
-}
-
-func (r *run) decide(value any) (any, error) {
-	if unknown := directMarker(value); unknown != "" {
-		return nil, &Undecided{Origin: marker.Origin(unknown)}
-	}
-	return value, nil
 }
 
 func (r *run) output(line int, value any) (any, error) {

@@ -62,6 +62,8 @@ type Template struct {
 	parsed *gotemplate.Template
 	// mutates is set if it may change its data.
 	mutates bool
+	// carries is set if a variable takes a value from one turn of a loop to the next, or from a condition to its else.
+	carries bool
 	// functions are the names of those that it calls.
 	functions map[string]bool
 	// textLines has the line on which each stretch of plain text starts, by the address of its first byte.
@@ -164,7 +166,7 @@ func (t *Template) Trace(ctx context.Context, data Data) (Output, error) {
 		}
 	}
 	defer t.runs.Put(r)
-	output, err := r.execute(ctx, data)
+	output, err := r.execute(ctx, data, nil)
 	if err == nil {
 		return output, nil
 	}
