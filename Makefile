@@ -19,8 +19,12 @@ GORELEASER    := $(CACHE)/goreleaser-v2.17.0/goreleaser
 KREW          := $(CACHE)/krew-v0.4.3/krew
 RELEASER      := go -C testdata/tools/release run .
 
+FUZZTIME ?= 1m
+FUZZ ?= engine/manifest:FuzzSplit engine/manifest:FuzzEdit engine/template:FuzzRewrite \
+	plugin/internal/helm:FuzzGuard plugin/internal/helm:FuzzUnpack plugin/internal/kustomize:FuzzUnpack plugin/internal/repo:FuzzTree
+
 .DEFAULT_GOAL := build
-.PHONY: help build example test conformance golden fuzz lint generate bench tools tools-dir dist image check-install
+.PHONY: help build example quick test conformance golden fuzz lint generate bench tools tools-dir dist image check-install
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -32,6 +36,9 @@ build: ## Build the plugin and the function into bin/
 example: build ## Label the example fleet
 	@bin/kubectl-sveltos classify -f testdata/examples/fleet
 
+quick: ## Run the tests that need no API server and none of the test tools
+	go test -short $(TESTFLAGS) ./...
+
 test: tools ## Run all tests, against real API servers (TESTFLAGS=-race adds the race detector)
 	go test -timeout 30m $(TESTFLAGS) ./...
 	go -C testdata/tools/release test ./...
@@ -42,11 +49,8 @@ conformance: $(SERVERS) $(SVELTOS)/addon-controller $(SVELTOS)/crds ## Run cases
 golden: tools ## Rewrite the expected output of the golden tests
 	go test ./plugin -run 'TestScripts|TestManual' -update
 
-fuzz: ## Fuzz the code that edits YAML, rewrites templates and unpacks archives, for FUZZTIME each
-	go test ./engine/manifest -run '^$$' -fuzz FuzzSplit -fuzztime $(or $(FUZZTIME),1m)
-	go test ./engine/manifest -run '^$$' -fuzz FuzzEdit -fuzztime $(or $(FUZZTIME),1m)
-	go test ./engine/template -run '^$$' -fuzz FuzzRewrite -fuzztime $(or $(FUZZTIME),1m)
-	go test ./plugin/internal/kustomize -run '^$$' -fuzz FuzzUnpack -fuzztime $(or $(FUZZTIME),1m)
+fuzz: ## Fuzz the code that edits YAML, rewrites templates, unpacks archives and reads Git trees, for FUZZTIME each
+	for target in $(FUZZ); do go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) || exit; done
 
 lint: $(GOLANGCI_LINT) ## Type-check and lint all code, tests too
 	go build ./... && go vet ./...

@@ -23,6 +23,9 @@ func manualPages(t *testing.T) []string {
 
 // TestManual runs each page's transcripts in one shell, in a copy of the checkout.
 func TestManual(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs kubectl and kustomize")
+	}
 	for _, page := range manualPages(t) {
 		text, err := os.ReadFile(page)
 		must(t, err)
@@ -50,8 +53,7 @@ func replay(t *testing.T, page string) string {
 			script.WriteString(line[1] + "\nstatus=$?; printf '\\0'; (exit $status)\n") // $? lasts until the next command
 		}
 	}
-	tools, err := testenv.Tools()
-	must(t, err)
+	tools := testTools(t)
 	shell := exec.CommandContext(t.Context(), "sh", "-c", script.String()+"true")
 	shell.Dir = copyOfCheckout(t)
 	shell.Env = append(os.Environ(), "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+tools, "MAKEFLAGS=", "MAKELEVEL=",

@@ -24,8 +24,7 @@ var examples = filepath.Join(testenv.Root(), "testdata", "examples")
 //	replace FILE OLD NEW       replace text that must be there; \n is a line break
 //	commit                     commit the working directory to the branch main
 func TestScripts(t *testing.T) {
-	tools, err := testenv.Tools()
-	must(t, err)
+	tools := testTools(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(testenv.Root(), "testdata", "scripts"),
 		UpdateScripts:       *update,
@@ -54,6 +53,17 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+// testTools returns the folder of the test tools. With -short it is empty, and nothing is built.
+func testTools(t *testing.T) string {
+	t.Helper()
+	if testing.Short() {
+		return t.TempDir()
+	}
+	tools, err := testenv.Tools()
+	must(t, err)
+	return tools
 }
 
 func status(ts *testscript.TestScript, _ bool, args []string) {

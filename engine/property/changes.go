@@ -8,33 +8,44 @@ import (
 // Changes returns the joins, moves, leaves and reassigned IDs between two states, and an error for
 // each ID that changes during membership. A cluster that is in only one of them says nothing.
 func Changes(before, after []Member) (findings []finding.Finding) {
-	earlier, holder := map[object.Ref]Member{}, map[[2]string]object.Ref{}
+	earlier, holders := map[object.Ref]membership{}, map[membership]object.Ref{}
 	for _, m := range before {
-		earlier[m.Cluster], holder[[2]string{m.Values.Set(), m.Values.ID()}] = m, m.Cluster
+		earlier[m.Cluster] = m.membership()
+		holders[m.membership()] = m.Cluster
 	}
 	for _, m := range after {
+		now := m.membership()
 		old, known := earlier[m.Cluster]
-		note := func(name, format string, args ...any) {
-			findings = append(findings, m.at(finding.MembershipChanged.New(format, args...), name))
+		if known && now.set != old.set {
+			findings = append(findings, m.at(setChange(old.set, now.set), Set))
 		}
-		set, id, oldSet, oldID := m.Values.Set(), m.Values.ID(), old.Values.Set(), old.Values.ID()
+		holder, held := holders[now]
+		idChanges := old.id != "" && now.id != old.id
+		var found finding.Finding
 		switch {
-		case !known || set == oldSet:
-		case oldSet == "":
-			note(Set, "it joins the ClusterSet %s", set)
-		case set == "":
-			note(Set, "it leaves the ClusterSet %s", oldSet)
+		case idChanges && now.set != "" && now.set == old.set:
+			found = finding.ImmutableProperty.New("its ID changes from %q to %q while it is a member of the ClusterSet %s",
+				old.id, now.id, now.set)
+		case held && now != old && now.set != "" && now.id != "":
+			found = finding.MembershipChanged.New("the ID %q in the ClusterSet %s is reassigned to it from %s", now.id, now.set, holder)
+		case idChanges && now.id != "":
+			found = finding.MembershipChanged.New("its ID is reassigned from %q to %q", old.id, now.id)
 		default:
-			note(Set, "it moves from the ClusterSet %s to %s", oldSet, set)
+			continue
 		}
-		switch other, held := holder[[2]string{set, id}]; {
-		case known && id != oldID && oldID != "" && set != "" && set == oldSet:
-			findings = append(findings, m.at(finding.ImmutableProperty.New("its ID changes from %q to %q while it is a member of the ClusterSet %s", oldID, id, set), ID))
-		case held && other != m.Cluster && set != "" && id != "" && (id != oldID || set != oldSet):
-			note(ID, "the ID %q in the ClusterSet %s is reassigned to it from %s", id, set, other)
-		case known && id != oldID && oldID != "" && id != "":
-			note(ID, "its ID is reassigned from %q to %q", oldID, id)
-		}
+		findings = append(findings, m.at(found, ID))
 	}
 	return findings
+}
+
+func (m Member) membership() membership { return membership{m.Values.Set(), m.Values.ID()} }
+
+func setChange(old, now string) finding.Finding {
+	switch {
+	case old == "":
+		return finding.MembershipChanged.New("it joins the ClusterSet %s", now)
+	case now == "":
+		return finding.MembershipChanged.New("it leaves the ClusterSet %s", old)
+	}
+	return finding.MembershipChanged.New("it moves from the ClusterSet %s to %s", old, now)
 }

@@ -21,18 +21,21 @@ func (e Edit) Check(target Member, others []Member) (findings []finding.Finding)
 	if e.Value != nil {
 		findings = CheckOne(object.New(Manifest(Versions[0], e.Name, *e.Value), object.Origin{}))
 	}
+	add := func(code finding.Code, format string, args ...any) {
+		findings = append(findings, code.New(format, args...))
+	}
 	switch set := now.Set(); {
 	case set != "" && next.Set() != "" && next.Set() != set:
-		findings = append(findings, finding.ImmutableProperty.New("the cluster is a member of the ClusterSet %s, and %s cannot change; unset it first", set, Set))
+		add(finding.ImmutableProperty, "the cluster is a member of the ClusterSet %s, and %s cannot change; unset it first", set, Set)
 	case set != "" && now.ID() != "" && next.ID() != now.ID():
-		findings = append(findings, finding.ImmutableProperty.New("the ID %q cannot change while the cluster is a member of the ClusterSet %s", now.ID(), set))
+		add(finding.ImmutableProperty, "the ID %q cannot change while the cluster is a member of the ClusterSet %s", now.ID(), set)
 	case set == "" && next.Set() != "" && next.ID() == "":
-		findings = append(findings, finding.MemberWithoutID.New("a member of a ClusterSet must have an ID; set %s first", ID))
+		add(finding.MemberWithoutID, "a member of a ClusterSet must have an ID; set %s first", ID)
 	}
 	for _, other := range others {
 		if e.Joins(now) && other.Cluster != target.Cluster && other.Values.Set() == next.Set() && other.Values.ID() == next.ID() {
-			findings = append(findings, finding.DuplicateClusterID.New("%s already has the ID %q in the ClusterSet %s", other.Cluster, next.ID(), next.Set()).
-				Hinting("Choose another ID."))
+			found := finding.DuplicateClusterID.New("%s already has the ID %q in the ClusterSet %s", other.Cluster, next.ID(), next.Set())
+			findings = append(findings, found.Hinting("Choose another ID."))
 		}
 	}
 	return findings
@@ -47,7 +50,8 @@ func (e Edit) Joins(now Values) bool {
 func (e Edit) apply(values Values) Values {
 	next := Values{}
 	maps.Copy(next, values)
-	if delete(next, e.Name); e.Value != nil {
+	delete(next, e.Name)
+	if e.Value != nil {
 		next[e.Name] = *e.Value
 	}
 	return next

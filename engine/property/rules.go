@@ -49,8 +49,9 @@ func CheckOne(o *object.Object) (findings []finding.Finding) {
 	if len(content.IsDNS1123Subdomain(o.Name)) > 0 {
 		add(finding.InvalidProperty, "metadata.name", "the name %q is not %s", o.Name, subdomain)
 	}
-	if name := "." + o.Name; !isID && o.Name != Set && (strings.HasSuffix(name, ".k8s.io") || strings.HasSuffix(name, ".kubernetes.io")) {
-		add(finding.ReservedProperty, "metadata.name", "the name %s is under a reserved suffix%s", o.Name, phrase.Suggest(o.Name, []string{ID, Set}))
+	if !isID && o.Name != Set && isReserved(o.Name) {
+		meant := phrase.Suggest(o.Name, []string{ID, Set})
+		add(finding.ReservedProperty, "metadata.name", "the name %s is under a reserved suffix%s", o.Name, meant)
 	}
 	switch value, isText := o.Content.Get("spec", "value").(string); {
 	case !isText && o.Content.Get("spec", "value") != nil:
@@ -67,9 +68,16 @@ func CheckOne(o *object.Object) (findings []finding.Finding) {
 	return findings
 }
 
+func isReserved(name string) bool {
+	return strings.HasSuffix("."+name, ".k8s.io") || strings.HasSuffix("."+name, ".kubernetes.io")
+}
+
+// membership is an ID within a ClusterSet.
+type membership struct{ set, id string }
+
 // Check checks every rule of the About API that one state of the fleet can break.
 func Check(members []Member) (findings []finding.Finding) {
-	holders := map[[2]string][]Member{}
+	holders := map[membership][]Member{}
 	for _, m := range members {
 		for _, o := range m.Properties {
 			for _, found := range CheckOne(o) {
@@ -77,14 +85,15 @@ func Check(members []Member) (findings []finding.Finding) {
 			}
 			if value := o.Content.String("spec", "value"); value != m.Values[o.Name] {
 				both := slices.Sorted(slices.Values([]string{value, m.Values[o.Name]}))
-				findings = append(findings, m.at(finding.InvalidProperty.New("%s is both %q and %q; it has one value at a time", o.Name, both[0], both[1]), o.Name))
+				found := finding.InvalidProperty.New("%s is both %q and %q; it has one value at a time", o.Name, both[0], both[1])
+				findings = append(findings, m.at(found, o.Name))
 			}
 		}
 		switch set, id := m.Values.Set(), m.Values.ID(); {
 		case set != "" && id == "":
 			findings = append(findings, m.at(finding.MemberWithoutID.New("it is a member of the ClusterSet %s, and has no %s", set, ID), Set))
 		case set != "":
-			holders[[2]string{set, id}] = append(holders[[2]string{set, id}], m)
+			holders[membership{set, id}] = append(holders[membership{set, id}], m)
 		}
 	}
 	for key, sharing := range holders {
@@ -93,7 +102,7 @@ func Check(members []Member) (findings []finding.Finding) {
 			names[i] = m.Cluster.String()
 		}
 		for i := 0; len(sharing) > 1 && i < len(sharing); i++ {
-			found := finding.DuplicateClusterID.New("the ID %q is not unique in the ClusterSet %s: %s have it", key[1], key[0], phrase.Some(names))
+			found := finding.DuplicateClusterID.New("the ID %q is not unique in the ClusterSet %s: %s have it", key.id, key.set, phrase.Some(names))
 			findings = append(findings, sharing[i].at(found, ID))
 		}
 	}
