@@ -83,6 +83,9 @@ func FuzzRewrite(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "getHostByName") { // the original would use the network
+			return
+		}
 		got, err := execute(t, text)
 		usesOwn := strings.Contains(text, "Resource") || strings.Contains(text, "Field") || strings.Contains(text, "copy")
 		if err != nil || marker.In(got) || usesOwn {

@@ -78,20 +78,26 @@ func (f *Files) find(name string) (*node, string, error) {
 			return nil, "", pathError(name, err)
 		}
 		if found != nil {
-			return found, target, nil
+			return found, next, nil
 		}
 		target = next
 	}
 	return nil, "", pathError(name, errLinkLoop)
 }
 
-// findUpToLink returns the node at a path, or else the path with its first link replaced.
+// findUpToLink returns the node at a path and that path without "..", or else the path with its first link replaced.
 func (f *Files) findUpToLink(name string) (found *node, next string, err error) {
 	found = f.root
 	for rest := name; rest != "" && rest != "."; {
 		folder := name[:len(name)-len(rest)]
 		var step string
 		step, rest, _ = strings.Cut(rest, "/")
+		if step == ".." { // only here is it known that the folder before it is no link
+			if folder == "" {
+				return nil, "", ErrOutside
+			}
+			return f.findUpToLink(joinSteps(path.Dir(path.Clean(folder)), rest))
+		}
 		if found, err = found.child(step); err != nil {
 			return nil, "", err
 		}
@@ -100,10 +106,16 @@ func (f *Files) findUpToLink(name string) (found *node, next string, err error) 
 		}
 		if found.mode == fs.ModeSymlink {
 			next, err = f.follow(folder, found)
-			return nil, path.Join(next, rest), err
+			return nil, joinSteps(next, rest), err
 		}
 	}
-	return found, "", nil
+	return found, name, nil
+}
+
+// joinSteps is path.Join that keeps each "..".
+func joinSteps(first, second string) string {
+	steps := slices.DeleteFunc(strings.Split(first+"/"+second, "/"), func(step string) bool { return step == "" || step == "." })
+	return cmp.Or(strings.Join(steps, "/"), ".")
 }
 
 func (f *Files) follow(folder string, link *node) (string, error) {
@@ -111,11 +123,10 @@ func (f *Files) follow(folder string, link *node) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target := path.Join(folder, filepath.ToSlash(string(written)))
-	inside := fs.ValidPath(target)
-	if filepath.IsAbs(string(written)) {
-		target, inside = f.PathOf(string(written))
+	if !filepath.IsAbs(string(written)) {
+		return joinSteps(folder, filepath.ToSlash(string(written))), nil
 	}
+	target, inside := f.PathOf(string(written))
 	if !inside {
 		return "", ErrOutside
 	}
