@@ -34,6 +34,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+tools)
 			env.Setenv("TOOLS", tools)
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("STORED", filepath.Join(testenv.Root(), "testdata", "stored"))
 			env.Setenv("KUBECONFIG", os.DevNull)
 			return nil
 		},
