@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/snapshot"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/kustomize"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
 
@@ -115,13 +117,16 @@ func (j *job) tune() {
 	if !j.isLive() {
 		tuning.ForFiles()
 	}
+	if !j.isLive() && j.ErrOut == os.Stderr { // a cluster's credential plugin may have to prompt there
+		kustomize.Quiet()
+	}
 }
 
 // inputOf puts a state's files over the fleet.
 func (j *job) inputOf(s *input.State) engine.Input {
 	in := j.underneath
 	in.Files, in.Sources, in.Gaps, in.Findings = s.Objects, s.Sources, s.Gaps, slices.Clone(s.Findings)
-	in.Tools = j.tools(j.result.Kustomize)
+	in.Tools, in.Swept = j.tools(j.result.Kustomize), s.Swept
 	return in
 }
 

@@ -12,6 +12,7 @@ const (
 	NewPath              Code = "new-path"
 	NotRendered          Code = "not-rendered"
 	NotPruned            Code = "not-pruned"
+	DeletedWith          Code = "deleted-with"
 	NotLabelled          Code = "not-labelled"
 	SettingsChanged      Code = "settings-changed"
 )
@@ -61,6 +62,11 @@ var inputRules = []Rule{
 		Code: NotPruned, Severity: Warning,
 		Cause: "A change drops an object from Git, and what applied it does not delete it. It stays on the management cluster, and keeps acting.",
 		Fix:   "Delete it by hand if it should go, or let its Kustomization, Application or profile prune.",
+	},
+	{
+		Code: DeletedWith, Severity: Warning,
+		Cause: "A change deletes a Namespace or a CRD of the management cluster, which deletes objects that Git still holds.",
+		Fix:   "Keep it, or mark it so that it is not pruned, such as with kustomize.toolkit.fluxcd.io/prune: disabled.",
 	},
 	{
 		Code: NotLabelled, Severity: Warning,

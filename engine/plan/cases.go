@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
@@ -52,8 +53,12 @@ func (d *difference) onlyTextDiffers(profile object.Ref, old, now *render.Unit) 
 	if earlier == nil || later == nil || !reflect.DeepEqual(earlier.Spec.TemplateResourceRefs, later.Spec.TemplateResourceRefs) {
 		return false
 	}
-	return !slices.ContainsFunc(old.Reads, func(was world.Read) bool {
-		isText := was.Object == old.Holder && (was.Part == world.Entries || was.Part == world.Files)
+	text := world.Entries
+	if old.Holder.Kind.Group == api.FluxSourceGroup {
+		text = world.Files
+	}
+	return reflect.DeepEqual(old.Patches, now.Patches) && !slices.ContainsFunc(old.Reads, func(was world.Read) bool {
+		isText := was.Object == old.Holder && was.Part == text
 		return !isText && slices.ContainsFunc(now.Reads, func(is world.Read) bool { return is.Key == was.Key && is.Digest != was.Digest })
 	})
 }

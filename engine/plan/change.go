@@ -285,6 +285,8 @@ type Condition struct {
 	OtherOrderIsSafe bool
 	// Outside is a term that a stand-in's clusters must fulfil.
 	Outside string
+	// Named is set if that stand-in is one cluster.
+	Named bool
 }
 
 // IsZero reports whether the condition always holds.

@@ -9,6 +9,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/rollout"
@@ -319,7 +320,7 @@ func (s *step) conditionOf(each *pair) Condition {
 	}
 	if s.from.Assumed != nil && each.now == nil && each.later != nil {
 		if term := s.from.Assumed.Unimplied(each.later.Terms); term != nil && s.from.Assumed.Unimplied(api.Terms{term.Opposite()}) != nil {
-			condition.Outside = term.Opposite().String()
+			condition.Outside, condition.Named = term.Opposite().String(), !marker.In(s.from.Ref.Name)
 		}
 	}
 	return condition

@@ -117,6 +117,8 @@ func chartVersion(d Detail, earlier bool) string {
 
 func (c Condition) String() string {
 	switch {
+	case c.Outside != "" && c.Named:
+		return "if the cluster has " + c.Outside
 	case c.Outside != "":
 		return "on those of the clusters that have " + c.Outside
 	case !c.Ordered:

@@ -68,6 +68,17 @@ func (a *attempt) casesOf(written, rendered func() ([]piece, error), patches []a
 	})
 }
 
+// casesOfLookalike is for a source whose files may be those at hand. If they are not, an edit of these changes nothing.
+func (a *attempt) casesOfLookalike(folder string, patches []api.Patch) func() ([][]Case, bool) {
+	source := a.view.Find(a.ctx, a.Holder).Object
+	tree, _ := a.view.Tree(a.ctx, a.Holder)
+	if tree == nil || source == nil || api.Interpretation(source) != api.Manifests {
+		return nil
+	}
+	files := sync.OnceValues(func() ([]piece, error) { return readFiles(tree, a.Holder, folder) })
+	return a.casesOf(files, files, patches)
+}
+
 func (a *attempt) outcomesOf(p piece, given []piece) []template.Outcome {
 	if by := a.profile.Generated; by != nil && by.Outcomes[p.text] != nil {
 		outcomes := by.Outcomes[p.text]()

@@ -90,6 +90,7 @@ func withoutCredentials(address string) string {
 func (a *attempt) policy(reference api.Reference) {
 	folder, resolved := a.reference(api.Resources, reference)
 	patches := a.patches()
+	wasStopped := a.stopped()
 	var holder *object.Object
 	var pieces func() ([]piece, error)
 	switch {
@@ -100,6 +101,9 @@ func (a *attempt) policy(reference api.Reference) {
 		holder, pieces = a.policyEntries(reference.Optional, patches != nil)
 	}
 	if pieces == nil {
+		if !wasStopped && a.gap != nil && a.gap.Reason == world.UnknownSource {
+			a.cases = a.casesOfLookalike(folder, patches)
+		}
 		return
 	}
 	if a.reveals {

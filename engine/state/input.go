@@ -26,6 +26,8 @@ type Input struct {
 	Managed managed.Fleet
 	// Sources finds the files of Flux sources. It may be nil.
 	Sources world.Sources
+	// Swept, if set, reports whether an object of the fleet is deleted with its Namespace or CRD.
+	Swept func(object.Ref) bool
 	// Tools render kustomizations, patches and charts.
 	Tools render.Tools
 	// Gaps are the parts of the input that could not be seen.
@@ -77,7 +79,7 @@ func (l *Loader) openAfter(ctx context.Context, input Input, earlier *object.Set
 	case len(input.Files) == 0 && earlier == nil:
 		w.Management = input.Fleet
 	default:
-		w.Management = &overlay{files: w.Files, fleet: input.Fleet, earlier: earlier, cache: l.Merged}
+		w.Management = &overlay{files: w.Files, fleet: input.Fleet, earlier: earlier, swept: input.Swept, cache: l.Merged}
 	}
 	w.Schemas = schema.NewCatalog(w.Management)
 	if !w.Live {

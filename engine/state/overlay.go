@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
@@ -17,6 +18,7 @@ type overlay struct {
 	fleet object.Lister
 	// earlier, if set, are the files as they were. What they had and files lacks is deleted.
 	earlier *object.Set
+	swept   func(object.Ref) bool
 	cache   *MergeCache
 }
 
@@ -34,6 +36,9 @@ func (v *overlay) List(ctx context.Context, query object.Query) ([]*object.Objec
 			return proposed, err // by which a plan can tell whether they change
 		}
 		return nil, err
+	}
+	if v.swept != nil {
+		held = slices.DeleteFunc(slices.Clone(held), func(o *object.Object) bool { return v.swept(o.Ref) })
 	}
 	if len(proposed) == 0 && (v.earlier == nil || len(v.earlier.OfKind(query.Kind)) == 0) {
 		return held, nil

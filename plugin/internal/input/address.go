@@ -105,7 +105,7 @@ func (s *state) detect(a address) located {
 	}
 	isGit := a.ref.Kind == gitRepository || a.ref == object.Ref{}
 	switch {
-	case isGit && slices.Contains(remotes, url):
+	case isGit && len(remotes) > 0 && (slices.Contains(remotes, url) || s.isBootstrapped(url)):
 		if outermost := s.tops()[0]; outermost.path == "." {
 			top = outermost
 		}

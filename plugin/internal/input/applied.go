@@ -35,6 +35,7 @@ func (g group) management(sp *splitter, earlier, later *state, r *relevance) *Ma
 	after.dropNewLocalConfig(before, r)
 	after.keepUndeleted(before)
 	after.dropLabelling(before)
+	after.sweep(before, r)
 	gaps, findings := earlier.pathGaps()
 	before.Gaps, after.Findings = append(before.Gaps, gaps...), append(after.Findings, findings...)
 	before.finish(after)

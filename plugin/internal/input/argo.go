@@ -26,11 +26,14 @@ var (
 	commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 )
 
+// resourcesFinalizer makes the deletion of an Application delete its objects.
+const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
+
 func (f follower) application(it item) *applier {
 	spec := it.Content.Map("spec")
 	server, name := spec.String("destination", "server"), spec.String("destination", "name")
 	hasFinalizer := slices.ContainsFunc(it.Content.StringList("metadata", "finalizers"), func(finalizer string) bool {
-		return strings.HasPrefix(finalizer, "resources-finalizer.argocd.argoproj.io")
+		return strings.HasPrefix(finalizer, resourcesFinalizer)
 	})
 	a := &applier{
 		// Even without automated pruning, what leaves the files goes at the next sync that prunes.

@@ -157,27 +157,6 @@ func (f follower) applierOf(it item) *applier {
 	return nil
 }
 
-// applicationSet does not follow the generators. The files at its paths are read as they are.
-func (f follower) applicationSet(it item) *applier {
-	spec := it.Content.Map("spec")
-	var topics topics
-	object.EachString(map[string]any(spec), "", func(key, text string) {
-		for _, top := range f.tops() {
-			if key == "path" {
-				for _, at := range top.matching(text) {
-					topics |= f.topicsBelow(at)
-				}
-			}
-		}
-	})
-	if !topics.has(sveltosObjects) {
-		return nil
-	}
-	g := gapAt(it, world.Generator, "it changes, and decides whether files of Sveltos' objects are applied, which is not followed", spec)
-	g.mayCome = true
-	return &applier{output: output{gaps: []gap{g}}}
-}
-
 var open = regexp.MustCompile(`(?s)\{\{.*?\}\}|\$\{.*?\}`)
 
 // matching returns the places below a folder that a path could come to, whatever its templates and variables give.

@@ -55,7 +55,7 @@ func (f follower) fluxApplier(it item, spec object.Fields, ref object.Ref, sourc
 			return isMarked(o, fluxKustomization.Group+"/prune", "disabled") || isMarked(o, fluxKustomization.Group+"/reconcile", "disabled")
 		},
 	}
-	address := addressOf(ref, source, spec.String("path"))
+	address := f.addressOf(ref, source, spec.String("path"))
 	// The source that Flux is installed with is seldom in Git. One that moves a whole repository into a namespace is an application's.
 	address.mayBeRoot = repo.Under(".", spec.String("path")) == "." && spec["targetNamespace"] == nil &&
 		(source == nil || ref.Path() == "flux-system/flux-system")
@@ -160,7 +160,7 @@ func (f follower) helmRelease(it item) *applier {
 	ref, source := f.fluxSource(chartSpec.Map("sourceRef"), it.Namespace)
 	var found located
 	if ref.Kind == gitRepository || ref.Kind.Name == "Bucket" {
-		found, a.output = f.reach(it, addressOf(ref, source, chartSpec.String("chart")))
+		found, a.output = f.reach(it, f.addressOf(ref, source, chartSpec.String("chart")))
 	}
 	if found.tree == nil {
 		a.add(valuesGap(it))

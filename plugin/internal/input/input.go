@@ -14,10 +14,12 @@ import (
 	"sync"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/generate"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/helm"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/kustomize"
@@ -106,6 +108,8 @@ type Management struct {
 type State struct {
 	Objects []*object.Object
 	Sources world.Sources
+	// Swept, if set, reports whether an object of the fleet is deleted with its Namespace or CRD.
+	Swept func(object.Ref) bool
 	// Gaps are set where there are two states, and Faults where there is one.
 	Gaps     []world.Gap
 	Faults   []Fault
@@ -126,6 +130,7 @@ type reader struct {
 	ctx       context.Context
 	kustomize *kustomize.Builder
 	helm      *helm.Charts
+	templates *template.Parser
 	// here is the working directory, without links.
 	here string
 
@@ -145,6 +150,7 @@ func newReader(ctx context.Context, request Request) *reader {
 	r := &reader{
 		Request: request, ctx: ctx, here: manifest.RealPath("."),
 		kustomize: kustomize.New(request.Limits), helm: helm.New(helm.Options{Limits: request.Limits}),
+		templates: generate.NewParser(script.NewRuntime(request.Limits)),
 	}
 	r.fleet = sync.OnceValue(func() []*object.Object {
 		if r.Fleet == nil {
@@ -181,6 +187,7 @@ func Read(ctx context.Context, request Request) (*Result, error) {
 		if err := s.scan(); err != nil {
 			return nil, s.describe(err)
 		}
+		s.findBootstraps()
 		s.expand()
 	}
 	wanted := sync.OnceValue(func() map[string]bool { return r.wantedKinds(states) })

@@ -70,7 +70,7 @@ func (f follower) payload(it item, p payload, lands bool) (out output) {
 		return out
 	}
 	ref, source := f.fluxSource(p.With(namespace, "namespace"), "")
-	found := f.resolve(addressOf(f.mappedAs(ref), source, p.String("path")))
+	found := f.resolve(f.addressOf(f.mappedAs(ref), source, p.String("path")))
 	if found.certainty < otherRevision {
 		return out
 	}

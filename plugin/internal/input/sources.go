@@ -82,7 +82,7 @@ func (s *sources) Tree(ref object.Ref, source *object.Object) (world.Tree, bool)
 
 func (s *sources) find(ref object.Ref, source *object.Object) sourceTree {
 	paths := s.paths[object.Ref{Kind: ref.Kind, Name: ref.Name}]
-	own := addressOf(ref, source, paths...)
+	own := s.state.addressOf(ref, source, paths...)
 	found := s.state.resolve(own)
 	if found.certainty == elsewhere && source == nil && ref.Kind == gitRepository && len(s.state.tops()) > 0 {
 		found = located{place: s.state.tops()[0], certainty: perhapsHere}
@@ -93,7 +93,7 @@ func (s *sources) find(ref object.Ref, source *object.Object) sourceTree {
 	packed := s.state.pack(found.place, source)
 	known := found.certainty == here && packed.whole
 	if other := s.others[ref]; source != nil && other != nil {
-		theirs := addressOf(ref, other, paths...)
+		theirs := s.state.other.addressOf(ref, other, paths...)
 		known = known && (own.location == theirs.location || isReadAtEach(found, s.state.other.resolve(theirs)))
 	}
 	return sourceTree{namedTree{packed.files, s.state, packed.place}, known}

@@ -31,6 +31,8 @@ type state struct {
 	tops func() []place
 	// mapped are the sources that flags and settings give a folder.
 	mapped map[object.Ref]mapping
+	// bootstraps has the URL in each file that `flux bootstrap` wrote, by its key.
+	bootstraps map[string]string
 
 	candidates []*candidate
 	// skimmed are the files that have not been parsed yet.

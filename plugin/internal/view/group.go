@@ -31,7 +31,13 @@ func groupBy(report *engine.Report, key func(*engine.Cluster) string) []alike {
 func (a alike) names() string {
 	names := make([]string, len(a))
 	for i := 0; i < len(a) && i < 5; i++ { // Some shows no more
-		names[i] = a[i].Ref().Path()
+		ref := a[i].Ref()
+		isNamesake := func(other *engine.Cluster) bool {
+			return other.Name == ref.Name && other != a[i] && other.Ref().Path() == ref.Path()
+		}
+		if names[i] = ref.Path(); slices.ContainsFunc(a, isNamesake) {
+			names[i] = ref.String()
+		}
 	}
 	return phrase.Some(names)
 }
