@@ -20,6 +20,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/schema"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
 
 // Input is the world to classify.
@@ -280,9 +281,10 @@ func (r *run) judge(ctx context.Context, last map[*object.Object]*Verdict) (verd
 			direct = append(direct, i)
 		}
 	}
+	index := &selector.Index{Lister: r.input.Management}
 	parallel.Each(len(direct), func(i int) {
 		c := r.classifiers[direct[i]]
-		verdicts[direct[i]] = judgeManagement(ctx, r.scripts, c, r.input.Management, last[c.Object])
+		verdicts[direct[i]] = judgeManagement(ctx, r.scripts, c, index, last[c.Object])
 	})
 	r.judgeInside(ctx, inside)
 	return verdicts, chained

@@ -57,7 +57,8 @@ func (t *Tracker) Sources(key string) Sources {
 
 // keysReadBy returns the labels of clusters that a classifier may decide by.
 func (t *Tracker) keysReadBy(each *tracked) (keys []string) {
-	readsAny := each.verdict.reads.Labels()
+	keys, readsAny := each.verdict.reads.Labels()
+	keys = slices.Clone(keys)
 	for _, s := range each.Selectors {
 		if api.IsCluster(s.Query.Kind) {
 			readsAny = readsAny || s.HasFilter()

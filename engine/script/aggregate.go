@@ -80,7 +80,7 @@ func (v *valueReader) readMap(table *lua.LTable, depth int) map[string]any {
 			delete(fields, key)
 		}
 	}
-	if content := v.pending[table]; content != nil {
+	if content := v.lazy(table); content != nil {
 		maps.Copy(fields, content.fields)
 		for _, slot := range content.slots {
 			set(slot.key, slot.value)

@@ -3,35 +3,43 @@ package script
 import (
 	"maps"
 	"slices"
+	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
-// pending is the content of a lazy table.
+// lazyTable is a Lua table with its content beside it.
 //
 // Filling a gopher-lua table costs more than most scripts do with it. So a map reaches a script
 // as an empty table whose metatable looks its fields up, and is filled only when it is handed
-// to a function that would see the difference, such as pairs. A script's globals and libraries
-// are lazy tables too, which is what makes a fresh state for each object cheap.
-type pending struct {
+// to a function that would see the difference, such as pairs. A script's globals, libraries and
+// small tables are lazy too, which is what makes a fresh state for each object cheap.
+type lazyTable struct {
+	table  lua.LTable // first, for lazy
 	fields map[string]any
 	// slots hold what was written, and the tables made for fields, which must keep their identity.
 	slots []lazySlot
-	// of is the object whose place this is, for the tables through which a Secret's values are reached.
+	// of is the object whose place this is, for the tables whose reads are followed.
 	of    *object.Object
 	place place
 }
 
+// place is what a lazy table stands for.
 type place int
 
 const (
 	wholeObject place = iota
 	metadata
+	labels
 	annotations
+	// otherInput is any other map that a script is given.
+	otherInput
 	// library is the globals, a library or a module, which outlive a call.
 	library
+	// constructed is a table that the script made itself.
+	constructed
 )
 
 type lazySlot struct {
@@ -42,17 +50,22 @@ type lazySlot struct {
 // maxSlots is the point at which searching slots costs more than filling the table.
 const maxSlots = 24
 
-func (b *sandbox) lazyTable(fields map[string]any) *lua.LTable {
-	return b.tableOf(fields, nil, wholeObject)
+func (b *sandbox) newLazy(fields map[string]any, of *object.Object, at place) *lazyTable {
+	return &lazyTable{table: lua.LTable{Metatable: b.lazyMetatable}, fields: fields, of: of, place: at}
+}
+
+// lazy returns the lazyTable that a table is the start of, or nil for an ordinary table. Only newLazy
+// gives a table that metatable, and no script can get hold of it, since getmetatable fills first.
+// A map from tables to their content would keep a script's garbage alive.
+func (b *sandbox) lazy(table *lua.LTable) *lazyTable {
+	if metatable, _ := table.Metatable.(*lua.LTable); metatable != b.lazyMetatable {
+		return nil
+	}
+	return (*lazyTable)(unsafe.Pointer(table)) //nolint:gosec // see above
 }
 
 func (b *sandbox) tableOf(fields map[string]any, of *object.Object, at place) *lua.LTable {
-	both := &struct {
-		table   lua.LTable
-		content pending
-	}{lua.LTable{Metatable: b.lazyMetatable}, pending{fields: fields, of: of, place: at}}
-	b.pending[&both.table] = &both.content
-	return &both.table
+	return &b.newLazy(fields, of, at).table
 }
 
 func (b *sandbox) objectTable(o *object.Object) *lua.LTable {
@@ -60,26 +73,60 @@ func (b *sandbox) objectTable(o *object.Object) *lua.LTable {
 	return b.tableOf(o.Content, o, wholeObject)
 }
 
+// construct stands for a table constructor. Its arguments are keys and values in turn.
+func (b *sandbox) construct(state *lua.LState) int {
+	content := b.newLazy(nil, nil, constructed)
+	content.slots = make([]lazySlot, 0, state.GetTop()/2)
+	for i := 1; i < state.GetTop(); i += 2 {
+		content.set(state.CheckString(i), state.Get(i+1))
+	}
+	return push(state, &content.table)
+}
+
+func (t *lazyTable) slot(key string) *lazySlot {
+	for i := range t.slots {
+		if t.slots[i].key == key {
+			return &t.slots[i]
+		}
+	}
+	return nil
+}
+
+// set reports false if the key needs a slot, and none is left.
+func (t *lazyTable) set(key string, value lua.LValue) bool {
+	switch slot := t.slot(key); {
+	case slot != nil:
+		slot.value = value
+	case value == lua.LNil && t.fields[key] == nil:
+	case len(t.slots) < maxSlots:
+		t.slots = append(t.slots, lazySlot{key, value})
+	default:
+		return false
+	}
+	return true
+}
+
 // read returns a field of a lazy table, and tells the session if that may be a Secret's value.
-func (b *sandbox) read(content *pending, key string) lua.LValue {
+func (b *sandbox) read(content *lazyTable, key string) lua.LValue {
 	value := content.fields[key]
 	fields, isMap := value.(map[string]any)
-	if content.of != nil {
-		b.session.reads.add(content.place, key)
-	}
-	switch {
-	case content.place == library && isMap:
+	switch at := content.place; {
+	case at == library && isMap:
 		return b.tableOf(fields, nil, library)
-	case content.of == nil:
-	case content.place == wholeObject && isData(key):
-		b.session.openData(content.of)
-	case content.place == wholeObject && key == "metadata" && isMap:
+	case at == wholeObject && key == "metadata" && isMap:
 		return b.tableOf(fields, content.of, metadata)
-	case content.place == metadata && key == "annotations" && isMap:
+	case at == metadata && key == "labels" && isMap:
+		b.session.reads.add(at, key)
+		return b.tableOf(fields, content.of, labels)
+	case at == metadata && key == "annotations" && isMap:
+		b.session.reads.add(at, key)
 		return b.tableOf(fields, content.of, annotations)
-	case content.place == annotations && !object.IsPublicAnnotation(key):
+	case at == wholeObject && isData(key):
+		b.session.openData(content.of)
+	case at == annotations && !object.IsPublicAnnotation(key):
 		b.session.openAnnotations(content.of)
 	}
+	b.session.reads.add(content.place, key)
 	return b.toLua(value)
 }
 
@@ -89,7 +136,7 @@ func (b *sandbox) toLua(value any) lua.LValue {
 	case string:
 		return lua.LString(typed)
 	case map[string]any:
-		return b.lazyTable(typed)
+		return b.tableOf(typed, nil, otherInput)
 	case int64:
 		return lua.LNumber(typed)
 	case float64:
@@ -110,17 +157,18 @@ func (b *sandbox) toLua(value any) lua.LValue {
 
 // rawGet is RawGetString for any table, lazy or not.
 func (b *sandbox) rawGet(table *lua.LTable, key string) lua.LValue {
-	if table.Metatable != b.lazyMetatable {
+	content := b.lazy(table)
+	if content == nil {
 		return table.RawGetString(key)
 	}
 	if table == b.globals {
 		b.session.state.readGlobal(key)
 	}
-	content := b.pending[table]
-	for _, slot := range content.slots {
-		if slot.key == key {
-			return slot.value
-		}
+	if slot := content.slot(key); slot != nil {
+		return slot.value
+	}
+	if content.place == constructed {
+		return lua.LNil
 	}
 	value := b.read(content, key)
 	if value.Type() == lua.LTTable {
@@ -133,47 +181,48 @@ func (b *sandbox) rawGet(table *lua.LTable, key string) lua.LValue {
 
 // rawSet is RawSetString for any table, lazy or not.
 func (b *sandbox) rawSet(table *lua.LTable, key string, value lua.LValue) {
-	if content := b.pending[table]; content != nil {
-		if i := slices.IndexFunc(content.slots, func(slot lazySlot) bool { return slot.key == key }); i >= 0 {
-			content.slots[i].value = value
-			return
-		}
-		if len(content.slots) < maxSlots {
-			content.slots = append(content.slots, lazySlot{key, value})
-			return
-		}
+	if content := b.lazy(table); content == nil || !content.set(key, value) {
 		b.fill(table)
+		table.RawSetString(key, value)
 	}
-	table.RawSetString(key, value)
 }
 
-// fill makes a lazy table an ordinary one, with its keys in sorted order.
+// fill makes a lazy table an ordinary one: its fields in sorted order, and then the keys that were added.
 func (b *sandbox) fill(value lua.LValue) {
 	table, isTable := value.(*lua.LTable)
-	if !isTable || table.Metatable != b.lazyMetatable {
+	if !isTable || b.lazy(table) == nil {
 		return
 	}
-	content := b.pending[table]
-	delete(b.pending, table)
-	if content.place == library {
-		b.session.state.wroteLibrary()
-	} else if content.of != nil && content.place != annotations {
-		b.session.reads.addAll()
+	content := b.lazy(table)
+	b.noteWholeRead(content)
+	if key, _ := table.Next(lua.LNil); key == lua.LNil { // else table.insert has been at it
+		*table = *b.state.CreateTable(0, len(content.fields)+len(content.slots))
 	}
-	if content.of != nil && content.place == wholeObject {
-		b.session.openData(content.of)
-	} else if content.place == annotations {
-		b.session.openAnnotations(content.of)
-	}
-	filled := b.state.CreateTable(0, len(content.fields)+len(content.slots))
-	table.ForEach(filled.RawSet) // what table.insert put there
+	table.Metatable = lua.LNil
 	for _, key := range slices.Sorted(maps.Keys(content.fields)) {
-		filled.RawSetString(key, b.read(content, key))
+		table.RawSetString(key, b.read(content, key))
 	}
 	for _, slot := range content.slots {
-		filled.RawSetString(slot.key, slot.value)
+		table.RawSetString(slot.key, slot.value)
 	}
-	*table = *filled
+	content.slots = nil
+}
+
+func (b *sandbox) noteWholeRead(content *lazyTable) {
+	switch content.place {
+	case library:
+		b.session.state.wroteLibrary()
+	case wholeObject:
+		b.session.reads.addAll()
+		b.session.openData(content.of)
+	case metadata:
+		b.session.reads.addAll()
+	case labels:
+		b.session.reads.addAllLabels()
+	case annotations:
+		b.session.openAnnotations(content.of)
+	default:
+	}
 }
 
 func (b *sandbox) lazyIndex(state *lua.LState) int {
@@ -186,16 +235,17 @@ func (b *sandbox) lazyIndex(state *lua.LState) int {
 
 func (b *sandbox) lazyNewIndex(state *lua.LState) int {
 	table := state.CheckTable(1)
-	if key, isText := state.Get(2).(lua.LString); isText {
-		if table == b.globals {
-			b.session.state.wroteGlobal(string(key))
-		} else if content := b.pending[table]; content != nil && content.place == library {
-			b.session.state.wroteLibrary()
-		}
-		b.rawSet(table, string(key), state.Get(3))
-	} else {
+	key, isText := state.Get(2).(lua.LString)
+	if !isText {
 		b.fill(table)
 		state.RawSet(table, state.Get(2), state.Get(3))
+		return 0
 	}
+	if table == b.globals {
+		b.session.state.wroteGlobal(string(key))
+	} else if b.lazy(table).place == library {
+		b.session.state.wroteLibrary()
+	}
+	b.rawSet(table, string(key), state.Get(3))
 	return 0
 }

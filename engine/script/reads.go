@@ -9,10 +9,13 @@ import (
 
 // Reads are the parts of its objects that a script has looked at. nil stands for all.
 type Reads struct {
-	all bool
-	// fields are at the top of an object, and metadata below its metadata.
-	fields, metadata []string
+	all, allLabels bool
+	// fields are at the top of an object, metadata below its metadata, and labels below that.
+	fields, metadata, labels []string
 }
+
+// maxReadKeys is how many keys of one place are told apart.
+const maxReadKeys = 32
 
 // FollowReads follows the script that is loaded next. It returns nil unless the Runtime is LongRunning.
 func (s *Session) FollowReads() *Reads {
@@ -25,11 +28,20 @@ func (s *Session) FollowReads() *Reads {
 
 func (r *Reads) add(at place, key string) {
 	switch {
-	case r == nil:
-	case at == wholeObject && key != "metadata" && !slices.Contains(r.fields, key):
-		r.fields = append(r.fields, key)
-	case at == metadata && !slices.Contains(r.metadata, key):
-		r.metadata = append(r.metadata, key)
+	case r == nil || r.all:
+	case at == wholeObject:
+		r.addTo(&r.fields, key)
+	case at == metadata:
+		r.addTo(&r.metadata, key)
+	case at == labels:
+		r.addTo(&r.labels, key)
+	}
+}
+
+func (r *Reads) addTo(keys *[]string, key string) {
+	if !slices.Contains(*keys, key) {
+		*keys = append(*keys, key)
+		r.all = len(*keys) > maxReadKeys
 	}
 }
 
@@ -39,8 +51,19 @@ func (r *Reads) addAll() {
 	}
 }
 
-// Labels reports whether the script may have read an object's labels.
-func (r *Reads) Labels() bool { return r == nil || r.all || slices.Contains(r.metadata, "labels") }
+func (r *Reads) addAllLabels() {
+	if r != nil {
+		r.allLabels = true
+	}
+}
+
+// Labels returns the labels that the script looked up, or that it may have read any.
+func (r *Reads) Labels() (keys []string, anyKey bool) {
+	if r == nil || r.all || r.allLabels {
+		return nil, true
+	}
+	return r.labels, false
+}
 
 // Alike reports whether the script could not tell two lists apart, and so would return the same for both.
 func (r *Reads) Alike(old, now []*object.Object) bool {
@@ -49,8 +72,17 @@ func (r *Reads) Alike(old, now []*object.Object) bool {
 	}
 	gone, come := object.Diff(old, now)
 	return slices.EqualFunc(gone, come, func(a, b *object.Object) bool {
-		return a.Ref == b.Ref && a.Sealed() == b.Sealed() && a.Origin.InCluster == b.Origin.InCluster &&
-			sameFields(a.Content, b.Content, r.fields) && sameFields(a.Content.Map("metadata"), b.Content.Map("metadata"), r.metadata)
+		isSame := a.Ref == b.Ref && a.Sealed() == b.Sealed() && a.Origin.InCluster == b.Origin.InCluster
+		return isSame && sameFields(a.Content, b.Content, r.fields) && r.sameMetadata(a.Content.Map("metadata"), b.Content.Map("metadata"))
+	})
+}
+
+func (r *Reads) sameMetadata(a, b object.Fields) bool {
+	return !slices.ContainsFunc(r.metadata, func(key string) bool {
+		if key == "labels" && !r.allLabels && a.Map(key) != nil && b.Map(key) != nil {
+			return !sameFields(a.Map(key), b.Map(key), r.labels)
+		}
+		return !reflect.DeepEqual(a[key], b[key])
 	})
 }
 

@@ -107,6 +107,14 @@ func (r Result) field(table *lua.LTable, name string) lua.LValue {
 	if value != lua.LNil {
 		return value
 	}
+	if content := r.session.sandbox.lazy(table); content != nil && content.place == constructed {
+		for _, slot := range content.slots {
+			if slot.value != lua.LNil && strings.EqualFold(slot.key, name) {
+				return slot.value
+			}
+		}
+		return lua.LNil
+	}
 	r.session.sandbox.fill(table)
 	for key, candidate := table.Next(lua.LNil); key != lua.LNil; key, candidate = table.Next(key) {
 		if text, isText := key.(lua.LString); isText && strings.EqualFold(string(text), name) {
@@ -117,6 +125,7 @@ func (r Result) field(table *lua.LTable, name string) lua.LValue {
 }
 
 func (r Result) keysBesides(table *lua.LTable, name string) (keys []string) {
+	r.session.sandbox.fill(table)
 	table.ForEach(func(key, _ lua.LValue) {
 		if text := lua.LVAsString(key); !strings.EqualFold(text, name) {
 			keys = append(keys, text)

@@ -12,8 +12,10 @@ import (
 // made from a library that scripts cannot change, so nothing carries over from one to the next.
 type sandbox struct {
 	state         *lua.LState
-	lazyMetatable lua.LValue
-	concat, start *lua.LFunction
+	lazyMetatable *lua.LTable
+	start         *lua.LFunction
+	// concat and constructor are what compileLua has scripts call.
+	concat, constructor *lua.LFunction
 	// library is what a script finds in its globals. It lists what is allowed; see library.go.
 	library map[string]any
 	modules map[string]map[string]any
@@ -21,7 +23,6 @@ type sandbox struct {
 	session *Session
 	// The rest belongs to the loaded script.
 	globals    *lua.LTable
-	pending    map[*lua.LTable]*pending
 	strings    lua.LValue
 	required   map[string]lua.LValue
 	random     *rand.Rand
@@ -44,7 +45,9 @@ func newSandbox() *sandbox {
 	b.lazyMetatable = b.state.SetFuncs(b.state.CreateTable(0, 2), map[string]lua.LGFunction{
 		"__index": b.lazyIndex, "__newindex": b.lazyNewIndex,
 	})
-	b.concat, b.start = b.state.NewFunction(b.concatenate), b.state.NewFunction(b.runTopLevel)
+	b.start = b.state.NewFunction(b.runTopLevel)
+	b.concat = b.state.NewFunction(b.concatenate)
+	b.constructor = b.state.NewFunction(b.construct)
 	b.library = b.newLibrary()
 	// Methods of strings come from the script's own string table, which it may add to.
 	b.state.SetMetatable(lua.LString(""), b.state.SetFuncs(b.state.CreateTable(0, 1), map[string]lua.LGFunction{
@@ -58,14 +61,9 @@ func newSandbox() *sandbox {
 
 // reset gives the sandbox fresh globals.
 func (b *sandbox) reset() {
-	const worthKeeping = 64
-	if b.pending == nil || len(b.pending) > worthKeeping {
-		b.pending = map[*lua.LTable]*pending{}
-	}
-	clear(b.pending)
 	b.required, b.random, b.coroutines = nil, nil, 0
 	b.globals = b.tableOf(b.library, nil, library)
-	b.pending[b.globals].slots = append(make([]lazySlot, 0, 8), lazySlot{"_G", b.globals})
+	b.lazy(b.globals).slots = append(make([]lazySlot, 0, 8), lazySlot{"_G", b.globals})
 	b.strings = b.rawGet(b.globals, "string")
 	b.state.G.Global, b.state.Env = b.globals, b.globals
 	b.state.SetTop(0)
@@ -78,10 +76,10 @@ func (b *sandbox) release() {
 	b.state.RemoveContext()
 }
 
-// pushFunction pushes a script's top level as a function, bound to the guard for `..`.
+// pushFunction pushes a script's top level as a function, bound to the functions that compileLua has it call.
 func (b *sandbox) pushFunction(state *lua.LState, script *Lua) {
-	push(state, &lua.LFunction{Env: b.globals, Proto: script.proto}, b.concat)
-	state.Call(1, 1)
+	push(state, &lua.LFunction{Env: b.globals, Proto: script.proto}, b.concat, b.constructor)
+	state.Call(2, 1)
 }
 
 // claim raises an error unless a value of that size fits the task's memory.

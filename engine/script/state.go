@@ -59,7 +59,7 @@ func (t *State) loaded(b *sandbox) {
 	if t == nil {
 		return
 	}
-	t.changed = t.changed || b.pending[b.globals] == nil
+	t.changed = t.changed || b.lazy(b.globals) == nil
 	t.tables, t.closures = nil, nil
 	t.reach(b, b.globals, map[lua.LValue]bool{})
 	t.atLoad = t.values(nil)
@@ -91,7 +91,9 @@ func (t *State) reach(b *sandbox, value lua.LValue, seen map[lua.LValue]bool) {
 		return
 	}
 	table := value.(*lua.LTable)
-	if content := b.pending[table]; content != nil { // whose writes are noticed as they happen
+	if content := b.lazy(table); content != nil && content.place == constructed {
+		b.fill(table)
+	} else if content != nil { // whose writes are noticed as they happen
 		for _, slot := range content.slots {
 			t.reach(b, slot.value, seen)
 		}

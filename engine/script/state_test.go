@@ -20,6 +20,7 @@ func TestAFilterThatKeepsStateIsFoundOut(t *testing.T) {
 		{``, `local seen = last last = o`, true},
 		{`local count = 0`, `count = count + 1`, true},
 		{`local odd = false`, `odd = not odd`, true},
+		{`local last = {kind = ""}`, `last.kind = o.kind`, true},
 		{`seen = {}`, `seen[o.kind] = true`, true},
 		{`local deep = {list = {}}`, `table.insert(deep.list, 1)`, true},
 		{`string.cache = {}`, `string.cache.x = 1`, true},
@@ -50,22 +51,45 @@ func TestAFilterThatKeepsStateIsFoundOut(t *testing.T) {
 }
 
 func TestObjectsAreAlikeOnlyInWhatAScriptDidNotRead(t *testing.T) {
-	r, o := NewRuntime(Options{LongRunning: true, Time: time.Minute}), objectOf(t, sample)
+	o := objectOf(t, sample)
 	relabelled, recounted := o.WithLabels(nil), o.With(int64(4), "spec", "count")
 	for read, want := range map[string][2]bool{
 		`o.metadata.name`: {true, true}, `o.spec.count`: {true, false}, `getLabel(o, "z")`: {false, true},
 		`next(o)`: {false, false}, `next(o.metadata)`: {false, false}, `os.time()`: {false, false},
 	} {
-		compiled, _ := r.Lua("function evaluate(o) return " + read + " end")
-		reads, err := Run(t.Context(), r, Task{}, func(s *Session) (*Reads, error) {
-			reads := s.FollowReads()
-			_ = s.Load(compiled, nil) // Evaluate would fail too
-			_, err := s.Evaluate(Argument(o))
-			return reads, err
-		})
+		reads := readsOf(t, read, o)
 		alike := func(other *object.Object) bool { return reads.Alike([]*object.Object{o}, []*object.Object{other}) }
-		if got := [2]bool{alike(relabelled), alike(recounted)}; err != nil || got != want || reads.Alike([]*object.Object{o}, nil) {
-			t.Errorf("%s: got %v (%v)", read, got, err)
+		if got := [2]bool{alike(relabelled), alike(recounted)}; got != want || reads.Alike([]*object.Object{o}, nil) {
+			t.Errorf("%s: got %v", read, got)
 		}
 	}
+}
+
+func TestObjectsAreAlikeInTheLabelsThatAScriptDidNotRead(t *testing.T) {
+	o := objectOf(t, sample)
+	relabelled := o.WithLabels(map[string]string{"z": "1", "b": "other", "new": "1"})
+	for read, want := range map[string]bool{
+		`o.metadata.labels.z`: true, `getLabel(o, "absent")`: true,
+		`o.metadata.labels.b`: false, `getLabel(o, "new")`: false, `next(o.metadata.labels)`: false,
+	} {
+		if got := readsOf(t, read, o).Alike([]*object.Object{o}, []*object.Object{relabelled}); got != want {
+			t.Errorf("%s: got %t", read, got)
+		}
+	}
+}
+
+func readsOf(t *testing.T, expression string, o *object.Object) *Reads {
+	t.Helper()
+	r := NewRuntime(Options{LongRunning: true, Time: time.Minute})
+	compiled, _ := r.Lua("function evaluate(o) return " + expression + " end")
+	reads, err := Run(t.Context(), r, Task{}, func(s *Session) (*Reads, error) {
+		reads := s.FollowReads()
+		_ = s.Load(compiled, nil) // Evaluate would fail too
+		_, err := s.Evaluate(Argument(o))
+		return reads, err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reads
 }

@@ -16,8 +16,13 @@ func (s *Selector) Select(ctx context.Context, from object.Lister, last Selectio
 		return selection, nil
 	}
 	selection.Listed, err = from.List(ctx, s.Query)
-	gone, come := object.Diff(last.Listed, selection.Listed)
-	selection.gone, selection.New = slices.DeleteFunc(gone, s.passesOver), slices.DeleteFunc(come, s.passesOver)
+	listed := selection.Listed
+	if index, isIndex := from.(*Index); isIndex && len(last.Listed) == 0 {
+		listed = index.narrow(s.Query, listed, s.Terms)
+	}
+	gone, come := object.Diff(last.Listed, listed)
+	selection.gone = slices.DeleteFunc(gone, s.passesOver)
+	selection.New = slices.DeleteFunc(come, s.passesOver)
 	selection.Candidates = object.Patch(last.Candidates, selection.gone, selection.New)
 	return selection, err
 }
