@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
@@ -17,21 +18,20 @@ type Tracker struct {
 }
 
 // NewTracker returns a Tracker that works until ctx ends.
-func NewTracker(ctx context.Context, options Options, atOnce int, wake func()) *Tracker {
+func NewTracker(ctx context.Context, options Options, background classify.Background) *Tracker {
 	options.Scripts.LongRunning = true
 	e := New(options)
-	return &Tracker{Tracker: classify.NewTracker(ctx, e.scripts, atOnce, wake), engine: e, ctx: ctx}
+	return &Tracker{Tracker: classify.NewTracker(ctx, e.scripts, background), engine: e, ctx: ctx}
 }
 
-// Next returns the next round. recent are the removals that count towards the brake, and gone the
-// kinds that were deleted and have had no object since.
-func (t *Tracker) Next(input Input, recent []classify.Removal, gone []object.Kind) (*classify.Round, error) {
+// Next returns the next round. gone are the kinds that were deleted and have had no object since.
+func (t *Tracker) Next(input Input, gone []object.Kind) (*classify.Round, error) {
 	w, err := t.engine.loader().Open(t.ctx, input)
 	if err != nil {
 		return nil, err
 	}
 	guard := t.engine.Guard
-	guard.Recent = recent
+	guard.Now = time.Now()
 	round, err := t.Classify(w.Input, t.engine.loader().Scoped(classify.Options{Writing: true, Guard: &guard, Gone: gone}))
 	if err != nil {
 		return nil, err

@@ -100,8 +100,10 @@ func (j *job) withScope() *job {
 // withScripts adds the limits on scripts.
 func (j *job) withScripts() *job {
 	flags := j.cmd.Flags()
-	flags.DurationVar(&j.options.Scripts.Time, "script-timeout", script.DefaultTime, "time for one classifier or check; each object adds "+time.Millisecond.String())
-	flags.Int64Var(&j.scriptMemory, "script-memory", j.scriptMemory, "MiB for one classifier or check; each object adds 16 KiB")
+	flags.DurationVar(&j.options.Scripts.Time, "script-timeout", script.DefaultTime,
+		"time for one classifier, check, template, build or chart; each object adds "+time.Millisecond.String())
+	flags.Int64Var(&j.scriptMemory, "script-memory", j.scriptMemory,
+		"MiB for one classifier, check, template, build or chart; each object adds 16 KiB")
 	flags.BoolVar(&j.options.Scripts.ShowSecrets, "show-secrets", false, "show what scripts print and say after they have read a Secret")
 	flags.BoolVar(&j.options.TrustFiles, "trust-files", false, "let the fleet's Secrets reach scripts, templates and checks that differ from the fleet's")
 	return j

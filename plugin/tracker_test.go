@@ -39,6 +39,8 @@ var moreClassifiers = []string{
 	bothKinds(),
 	filtered("size", "cel", `evaluateCEL: [{name: x, rule: 'resource.metadata.labels.topic == "west"'}]`),
 	filtered("size", "lua", `evaluate: 'function evaluate(o) hs = {matching = o.metadata.labels.topic == "silver"} return hs end'`),
+	chained("copies", "two", "backup: hourly", ""),
+	chained("near", "read", "tier: gold", `if fact.metadata.labels.copies == nil then fact = {metadata = {name = "c"}} end`),
 	filtered("turn", "odd", `evaluate: 'function evaluate(o) odd = not odd return {matching = odd} end'`),
 }
 
@@ -69,7 +71,8 @@ func TestATrackerAgreesWithOneRun(t *testing.T) {
 		options := engine.Options{Guard: classify.Guard{MaxRemovals: new(rapid.SampledFrom([]int{1, 99}).Draw(draw, "brake"))}}
 		options.Scripts.Time = time.Minute
 		woken := make(chan struct{}, 1000)
-		tracker, fleet := engine.NewTracker(ctx, options, 2, func() { woken <- struct{}{} }), map[object.Ref]*object.Object{}
+		tracker := engine.NewTracker(ctx, options, classify.Background{AtOnce: 2, Wake: func() { woken <- struct{}{} }})
+		fleet := map[object.Ref]*object.Object{}
 		for range 12 {
 			for _, o := range rapid.SliceOfN(rapid.SampledFrom(objects), 1, 8).Draw(draw, "edits") {
 				if fleet[o.Ref] == o {
@@ -97,7 +100,7 @@ func TestATrackerAgreesWithOneRun(t *testing.T) {
 // settledRound returns the first round in which no verdict is outdated.
 func settledRound(t *testing.T, tracker *engine.Tracker, input engine.Input, woken <-chan struct{}) *classify.Round {
 	for ; ; <-woken {
-		round, err := tracker.Next(input, nil, nil)
+		round, err := tracker.Next(input, nil)
 		must(t, err)
 		isOutdated := func(v *classify.Verdict) bool { return tracker.Sources(v.Sets[0].Key).Oldest.Before(round.Began) }
 		if !round.Waiting && !slices.ContainsFunc(round.Verdicts, isOutdated) {

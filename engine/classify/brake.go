@@ -2,7 +2,9 @@ package classify
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
@@ -13,8 +15,9 @@ import (
 type Guard struct {
 	// MaxRemovals, if set, is how many clusters one classifier may let go of, in place of the default rule.
 	MaxRemovals *int
-	// Recent were made a short while ago, and count too. A watch sees one accident as many small changes.
-	Recent []Removal
+	// Now, if set, makes the removals that clusters list from a short while before it count too. A watch
+	// sees one accident as many small changes.
+	Now time.Time
 }
 
 // ParseMaxRemovals reads a value for Guard.MaxRemovals.
@@ -24,12 +27,6 @@ func ParseMaxRemovals(text string) (*int, error) {
 		return nil, fmt.Errorf("%q is not a number of clusters", text)
 	}
 	return &count, nil
-}
-
-// Removal is a label that its owner has let go of.
-type Removal struct {
-	Cluster    object.Ref
-	Key, Owner string
 }
 
 // By default a classifier may let go of a few clusters, or of a small share of its own.
@@ -59,10 +56,9 @@ func (t *tally) String() string {
 
 // brake returns the owners that let go of too many clusters.
 func (s *settlement) brake() map[string]*tally {
-	clusters := s.clusters
 	leaving := map[string]map[*Cluster]bool{}
 	for _, i := range s.notable {
-		c := clusters[i]
+		c := s.clusters[i]
 		for _, owner := range c.leavers {
 			if leaving[owner] == nil {
 				leaving[owner] = map[*Cluster]bool{}
@@ -72,29 +68,41 @@ func (s *settlement) brake() map[string]*tally {
 	}
 	braked := map[string]*tally{}
 	for owner, theirs := range leaving {
-		t := &tally{leaving: len(theirs)}
-		for _, removal := range s.options.Guard.Recent {
-			i, exists := s.index[removal.Cluster]
-			// One that was labelled again since was no loss.
-			if exists && removal.Owner == owner && !theirs[clusters[i]] && clusters[i].Record[removal.Key].Owner == "" {
-				theirs[clusters[i]] = true
-				t.leaving++
-				t.recent++
-			}
-		}
+		recent := s.addRecent(owner, theirs)
+		t := &tally{leaving: len(theirs), recent: recent}
 		if s.options.Guard.allows(t.leaving, 0) {
 			continue
 		}
-		for _, c := range clusters {
-			if theirs[c] || c.Before.hasOwner(owner) && s.judged(owner, c.Ref) {
-				t.labelled++
-			}
-		}
+		t.labelled = s.countLabelled(owner, theirs)
 		if !s.options.Guard.allows(t.leaving, t.labelled) {
 			braked[owner] = t
 		}
 	}
 	return braked
+}
+
+// addRecent adds the clusters that an owner let go of a short while ago, and returns how many were new.
+func (s *settlement) addRecent(owner string, leaving map[*Cluster]bool) (added int) {
+	for i, c := range s.clusters {
+		// One that was labelled again since was no loss.
+		isLoss := func(r removal) bool {
+			return r.Owner == owner && r.counts(s.options.Guard.Now) && c.Record[r.Key].Owner == ""
+		}
+		if slices.ContainsFunc(s.starts[i].removals, isLoss) && !leaving[c] {
+			leaving[c] = true
+			added++
+		}
+	}
+	return added
+}
+
+func (s *settlement) countLabelled(owner string, leaving map[*Cluster]bool) (labelled int) {
+	for _, c := range s.clusters {
+		if leaving[c] || c.Before.hasOwner(owner) && s.judged(owner, c.Ref) {
+			labelled++
+		}
+	}
+	return labelled
 }
 
 // judged reports whether an owner had the chance to let go of a cluster. One that looks into

@@ -104,8 +104,9 @@ func (c *Cluster) view(listed *object.Object) *object.Object {
 	if known := c.viewed.Load(); known != nil && known.listed == listed {
 		return known.labelled
 	}
-	// Without the record, a second run shows a script what the first did.
-	labelled := manifest.Apply(listed, []manifest.Change{{Section: manifest.Annotations, Key: RecordAnnotation}}).WithLabels(c.Now)
+	// Without our annotations, a second run shows a script what the first did.
+	ours := []manifest.Change{{Section: manifest.Annotations, Key: RecordAnnotation}, {Section: manifest.Annotations, Key: RemovalsAnnotation}}
+	labelled := manifest.Apply(listed, ours).WithLabels(c.Now)
 	c.viewed.Store(&clusterView{listed, labelled})
 	return labelled
 }

@@ -225,14 +225,19 @@ func (r *run) readClassifiers(ctx context.Context, known func(*object.Object) *C
 	}
 }
 
-// readReports returns Sveltos' reports of both kinds, and meanwhile reads what classifiers select.
-func (r *run) readReports(ctx context.Context) (lists [2][]*object.Object, err error) {
-	queries := object.Queries(api.ManagementReport, api.ClassifierReport)
+// selected returns what the classifiers read of the management cluster.
+func (r *run) selected() (queries []object.Query) {
 	for _, c := range r.classifiers {
 		if c.runs() && !c.LooksInside() {
 			queries = append(queries, c.Queries()...)
 		}
 	}
+	return queries
+}
+
+// readReports returns Sveltos' reports of both kinds, and meanwhile reads more.
+func (r *run) readReports(ctx context.Context, more []object.Query) (lists [2][]*object.Object, err error) {
+	queries := append(object.Queries(api.ManagementReport, api.ClassifierReport), more...)
 	object.Prefetch(ctx, r.input.Management, queries)
 	for i := range lists {
 		if lists[i], err = object.ListIfServed(ctx, r.input.Management, queries[i]); err != nil {
@@ -244,7 +249,7 @@ func (r *run) readReports(ctx context.Context) (lists [2][]*object.Object, err e
 
 // readRest reads the reports, and works out who owns what.
 func (r *run) readRest(ctx context.Context) (managementReports []*object.Object, err error) {
-	lists, err := r.readReports(ctx)
+	lists, err := r.readReports(ctx, r.selected())
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type start struct {
 	record  Record
 	frozen  *finding.Finding
 	reports clusterReports
+	// removals are those that the cluster lists, where they count.
+	removals []removal
 }
 
 // startOf works out who owns what: by the record, by Sveltos' reports, and in a plan by the
@@ -35,6 +37,9 @@ func (r *run) startOf(cluster *object.Object) start {
 		return start{frozen: &frozen, reports: r.reports[cluster.Ref]}
 	}
 	s := start{record: r.withReports(cluster, record), reports: r.reports[cluster.Ref]}
+	if r.options.Guard != nil && !r.options.Guard.Now.IsZero() {
+		s.removals = removalsOf(cluster)
+	}
 	if r.options.Earlier != nil {
 		if earlier := r.options.Earlier.Cluster(cluster.Ref); earlier != nil {
 			s.carryOver(cluster, earlier)

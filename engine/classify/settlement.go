@@ -21,6 +21,8 @@ type settlement struct {
 	clusters []*Cluster
 	// notable are the places of the clusters that lose or hold a label.
 	notable []int
+	// strays is set if a verdict may have changed, in this run, on a cluster that does not exist.
+	strays bool
 }
 
 // claimant is a classifier with the labels that it wants on one cluster.
@@ -41,11 +43,12 @@ func (r *run) resolveFrom(base *settlement, verdicts []*Verdict, dirty []int) *s
 	}
 	differing, everywhere := s.differences(base)
 	if everywhere {
-		s.clusters = make([]*Cluster, len(r.clusters))
+		s.clusters, s.strays = make([]*Cluster, len(r.clusters)), true
 		s.settleAll()
 	} else {
 		s.clusters, s.notable, s.braked = base.clusters, base.notable, base.braked
-		places, _ := r.placesOf(differing)
+		places, strays := r.placesOf(differing)
+		s.strays = strays || base.run == r && base.strays
 		s.settleSome(append(places, dirty...))
 	}
 	if r.options.Guard != nil {
@@ -122,7 +125,7 @@ func (v *Verdict) standing() string {
 	for i, selection := range v.Selections {
 		empty[i] = [2]bool{len(selection.Listed) == 0, len(selection.Candidates) == 0}
 	}
-	return fmt.Sprint(v.Failed, v.Pending, v.unserved, v.brokenAnywhere != nil, empty)
+	return fmt.Sprint(v.Failed, v.Pending, v.withheld, v.unserved, v.brokenAnywhere != nil, empty)
 }
 
 func differingKeys[V any](old, now map[object.Ref]V, equal func(a, b V) bool) (keys []object.Ref) {

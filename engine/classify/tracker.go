@@ -19,9 +19,9 @@ import (
 // other. A Round therefore rests on verdicts of different ages, and a change in it may be written
 // only once Sources says that those of its key are recent enough. It is not for concurrent use.
 type Tracker struct {
-	// ctx bounds the work in the background, and wake tells that some has ended.
+	Background
+	// ctx bounds the work in the background.
 	ctx     context.Context
-	wake    func()
 	scripts *script.Runtime
 
 	// now is when the round began. Whatever it reads is at least that new.
@@ -31,8 +31,18 @@ type Tracker struct {
 	records parallel.Memo[string, Record]
 	// tracked has each classifier, by the name that records call it.
 	tracked map[string]*tracked
-	chain   chainWork
 	looks   looks
+}
+
+// Background says how a Tracker works beside its rounds.
+type Background struct {
+	// AtOnce is how many managed clusters it looks into side by side.
+	AtOnce int
+	// Wake is called, from any goroutine, when another round is worth its while.
+	Wake func()
+	// Synced, if set, reports whether the management cluster's Lister would answer a query without a
+	// first list. It starts that list, and waits until patience after its start. Wake follows its end.
+	Synced func(query object.Query, patience time.Duration) bool
 }
 
 // tracked is one classifier, with its latest verdict.
@@ -42,9 +52,9 @@ type tracked struct {
 	latest  *object.Object
 	verdict *Verdict
 	work
-	// strangers warns of the clusters that strangersOf names and the fleet lacks.
-	strangers   []finding.Finding
-	strangersOf *Verdict
+	chain chainWork
+	// strangers warns of the clusters that it names and the fleet lacks.
+	strangers []finding.Finding
 }
 
 // Round is a Result, with what is new in it. Its Findings leave out those on single clusters; see FindingsOn.
@@ -63,11 +73,13 @@ type Round struct {
 	Unseen int
 }
 
-// NewTracker returns a Tracker whose scripts are LongRunning. It looks into atOnce managed clusters
-// side by side, and calls wake, from any goroutine, when another round is worth its while.
-func NewTracker(ctx context.Context, scripts *script.Runtime, atOnce int, wake func()) *Tracker {
-	t := &Tracker{ctx: ctx, wake: wake, scripts: scripts}
-	t.looks.visits = &visitQueue{ctx: ctx, atOnce: atOnce, wake: wake}
+// NewTracker returns a Tracker. Its scripts must be LongRunning.
+func NewTracker(ctx context.Context, scripts *script.Runtime, background Background) *Tracker {
+	if background.Synced == nil {
+		background.Synced = func(object.Query, time.Duration) bool { return true }
+	}
+	t := &Tracker{Background: background, ctx: ctx, scripts: scripts}
+	t.looks.visits = &visitQueue{ctx: ctx, atOnce: background.AtOnce, wake: background.Wake}
 	return t
 }
 
@@ -106,7 +118,10 @@ func (t *Tracker) read(r *run) (lists fleetLists, err error) {
 		}
 		return nil
 	})
-	lists.reports, err = r.readReports(t.ctx)
+	for _, query := range object.Widen(r.selected()) { // so that each kind is listed once, and all side by side
+		t.Synced(query, 0)
+	}
+	lists.reports, err = r.readReports(t.ctx, nil)
 	return lists, err
 }
 
@@ -154,10 +169,9 @@ func (t *Tracker) round(r *run, change fleetChange) *Round {
 	}
 	for _, v := range round.Verdicts {
 		each := t.tracked[v.Owner]
-		if change.regrouped || each.strangersOf == nil || !sameMap(each.strangersOf.Wants, v.Wants) {
+		if change.regrouped || t.last.strays {
 			each.strangers = unknownClusters(v, r.index)
 		}
-		each.strangersOf = v
 		round.Findings = append(append(round.Findings, v.findings()...), each.strangers...)
 		round.Waiting = round.Waiting || v.Pending
 	}

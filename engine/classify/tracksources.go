@@ -6,13 +6,14 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
 
 // Sources is what decides one key in a Round.
 type Sources struct {
-	// Queries are all that its classifiers read of the management cluster.
-	Queries []object.Query
-	// Keys are the labels by which those select clusters, directly or through others.
+	// Inputs are all that its classifiers read of the management cluster.
+	Inputs []selector.Subset
+	// Keys are the other labels by which those select clusters, directly or through others.
 	Keys []string
 	// Oldest and Newest are the rounds whose objects the verdicts hold for. Oldest is zero while one has none.
 	Oldest, Newest time.Time
@@ -21,56 +22,55 @@ type Sources struct {
 // Sources returns what decides a key in the last round, apart from looks into the cluster; see Looked.
 func (t *Tracker) Sources(key string) Sources {
 	sources := Sources{Oldest: t.now}
-	note := func(asOf time.Time) {
-		if asOf.Before(sources.Oldest) {
-			sources.Oldest = asOf
+	for _, each := range t.tracked {
+		if !each.SetsKey(key) || !each.runs() {
+			continue
 		}
-		if asOf.After(sources.Newest) {
-			sources.Newest = asOf
+		sources.addInputs(each.Classifier)
+		if !each.LooksInside() {
+			sources.addAges(each.asOf)
 		}
-	}
-	for keys := []string{key}; len(keys) > 0; keys = keys[1:] {
-		for _, each := range t.tracked {
-			switch {
-			case !each.runs() || !each.SetsKey(keys[0]):
-				continue
-			case each.LooksInside():
-				sources.Queries = append(sources.Queries, object.Query{Kind: api.ClassifierReport})
-				continue
-			case each.readsClusters():
-				note(t.chain.asOf)
-				for _, read := range t.keysReadBy(each) {
-					if read != key && !slices.Contains(sources.Keys, read) {
-						sources.Keys, keys = append(sources.Keys, read), append(keys, read)
-					}
-				}
-			case keys[0] == key:
-				note(each.asOf)
-			default:
-				note(t.chain.basis[each.Classifier])
-			}
-			sources.Queries = append(sources.Queries, each.Queries()...)
+		if each.readsClusters() {
+			t.addUpstream(&sources, each)
 		}
 	}
+	sources.Keys = slices.DeleteFunc(sources.Keys, func(read string) bool { return read == key })
 	return sources
 }
 
-// keysReadBy returns the labels of clusters that a classifier may decide by.
-func (t *Tracker) keysReadBy(each *tracked) (keys []string) {
-	keys, readsAny := each.verdict.reads.Labels()
-	keys = slices.Clone(keys)
-	for _, s := range each.Selectors {
-		if api.IsCluster(s.Query.Kind) {
-			readsAny = readsAny || s.HasFilter()
-			for _, term := range s.Terms {
-				keys = append(keys, term.Key)
-			}
+func (t *Tracker) addUpstream(sources *Sources, of *tracked) {
+	keys, setters := t.upstream(of)
+	sources.Keys = union(sources.Keys, keys)
+	sources.addAges(of.chain.basis...)
+	for _, each := range setters {
+		sources.addInputs(each.Classifier)
+		if each.readsClusters() {
+			sources.addAges(each.asOf)
 		}
 	}
-	for i := 0; readsAny && i < len(t.last.classifiers); i++ {
-		for _, label := range t.last.classifiers[i].Sets {
-			keys = append(keys, label.Key)
+}
+
+func (s *Sources) addInputs(c *Classifier) {
+	if c.LooksInside() {
+		s.Inputs = append(s.Inputs, selector.Subset{Query: object.Query{Kind: api.ClassifierReport}})
+		return
+	}
+	for _, each := range c.Selectors {
+		input := selector.Subset{Query: each.Query}
+		if !api.IsCluster(each.Query.Kind) { // which are selected by labels that the server may not have yet
+			input.Terms = each.Terms
+		}
+		s.Inputs = append(s.Inputs, input)
+	}
+}
+
+func (s *Sources) addAges(ages ...time.Time) {
+	for _, asOf := range ages {
+		if asOf.Before(s.Oldest) {
+			s.Oldest = asOf
+		}
+		if asOf.After(s.Newest) {
+			s.Newest = asOf
 		}
 	}
-	return keys
 }

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -33,14 +34,14 @@ type Cache struct {
 	wake       func()
 	crds       *informer
 	crdChanges atomic.Int64
+	disturbed  atomic.Pointer[time.Time]
 
 	mu        sync.Mutex
 	informers map[*informer]bool // whether each was used since the last sweep
 	// fetched are the last answers to the queries that have no informer.
-	fetched   map[object.Query][]*object.Object
-	kinds     map[object.Kind]*kindState
-	timers    map[time.Duration]bool
-	disturbed time.Time
+	fetched map[object.Query][]*object.Object
+	kinds   map[object.Kind]*kindState
+	timers  map[time.Duration]bool
 }
 
 // NewCache returns a Cache that lives as long as ctx. It calls wake, which must not wait, whenever
@@ -87,17 +88,14 @@ func (c *Cache) later(delay time.Duration, first func()) {
 	})
 }
 
-func (c *Cache) disturb() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.disturbed = time.Now()
-}
+func (c *Cache) disturb() { c.disturbed.Store(new(time.Now())) }
 
-// Disturbed returns when a watch last broke or came back, or a classifier changed.
+// Disturbed returns when a watch last broke, came back or brought an outdated object, or a classifier changed.
 func (c *Cache) Disturbed() time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.disturbed
+	if last := c.disturbed.Load(); last != nil {
+		return *last
+	}
+	return time.Time{}
 }
 
 // MayLag reports whether an informer is behind, or may have been a moment ago.
@@ -119,7 +117,11 @@ func (c *Cache) List(ctx context.Context, query object.Query) ([]*object.Object,
 		return nil, err
 	}
 	query.Kind, query.Version = served.kind, served.version
-	i, objects, err := c.answer(ctx, served, query)
+	var objects []*object.Object
+	i, err := c.answerer(served, query, func(i *informer) (err error) {
+		objects, err = i.await(ctx)
+		return err
+	})
 	if i == nil {
 		objects, err = c.fetch(ctx, query)
 	}
@@ -129,17 +131,29 @@ func (c *Cache) List(ctx context.Context, query object.Query) ([]*object.Object,
 	return query.Narrow(objects), err
 }
 
-// answer returns the informer for a query with all that it holds, or nil if there is none.
-func (c *Cache) answer(ctx context.Context, served resource, query object.Query) (i *informer, objects []*object.Object, err error) {
+// Synced reports whether List would answer without waiting for a first list. It starts that list,
+// and waits until patience after its start.
+func (c *Cache) Synced(query object.Query, patience time.Duration) bool {
+	served, err := c.resolve(c.ctx, query, false)
+	if err != nil {
+		return true
+	}
+	query.Kind, query.Version = served.kind, served.version
+	_, err = c.answerer(served, query, func(i *informer) error { return i.awaitBriefly(patience) })
+	return !errors.Is(err, errNotSynced)
+}
+
+// answerer returns the informer for a query, or nil if there is none, and what try says of it.
+func (c *Cache) answerer(served resource, query object.Query, try func(*informer) error) (i *informer, err error) {
 	for _, orWider := range []bool{true, false} { // a Role may allow only the narrower query
 		if i = c.informerFor(served, query, orWider); i == nil {
-			return nil, nil, nil
+			return nil, nil
 		}
-		if objects, err = i.await(ctx); !apierrors.IsForbidden(err) || i.query == query {
+		if err = try(i); !apierrors.IsForbidden(err) || i.query == query {
 			break
 		}
 	}
-	return i, objects, err
+	return i, err
 }
 
 func (c *Cache) fetch(ctx context.Context, query object.Query) ([]*object.Object, error) {

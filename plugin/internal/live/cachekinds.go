@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -91,7 +90,8 @@ func (c *Cache) noteCRD(kind object.Kind, state *kindState, now crdState, change
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if replaced := state.crd.uid != "" && now.uid != state.crd.uid; replaced || now.terminating {
-		state.gone, c.disturbed = true, time.Now()
+		state.gone = true
+		c.disturb()
 		for i := range c.informers { // which may still hold some of the old objects
 			if i.served.kind == kind {
 				i.stop()

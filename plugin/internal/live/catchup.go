@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,26 +15,30 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 )
 
-// CatchUp returns once the answers to the queries are as new as a read that began with the call.
-// A query that the cache cannot answer at all needs no catching up.
-func (c *Cache) CatchUp(ctx context.Context, queries []object.Query) error {
-	var informers []*informer
-	for _, query := range queries {
-		served, err := c.resolve(ctx, query, false)
-		if err != nil && !isAnswer(err) {
+// CatchUp returns once the cache's subsets are as new as a read that began with the call. One that
+// the cache cannot answer at all needs no catching up.
+func (c *Cache) CatchUp(ctx context.Context, subsets []selector.Subset) error {
+	wanted := map[*informer][]selector.Subset{}
+	for _, subset := range subsets {
+		served, err := c.resolve(ctx, subset.Query, false)
+		if isAnswer(err) {
+			continue
+		} else if err != nil {
 			return err
 		}
-		query.Kind, query.Version = served.kind, served.version
+		subset.Query.Kind, subset.Query.Version = served.kind, served.version
 		for _, i := range c.allInformers() { // any of which may be the one to answer
-			if err == nil && i.query.Covers(query) && !slices.Contains(informers, i) {
-				informers = append(informers, i)
+			if i.query.Covers(subset.Query) {
+				wanted[i] = append(wanted[i], subset)
 			}
 		}
 	}
+	informers := slices.Collect(maps.Keys(wanted))
 	failures := make([]error, len(informers))
-	parallel.Limited(len(informers), len(informers), func(n int) { failures[n] = informers[n].catchUp(ctx) })
+	parallel.Limited(len(informers), len(informers), func(n int) { failures[n] = informers[n].catchUp(ctx, wanted[informers[n]]) })
 	return cmp.Or(failures...)
 }
 
@@ -52,14 +57,14 @@ func (c *Cache) RecheckKinds(ctx context.Context, queries []object.Query) error 
 // Rediscover makes the cache look again for the kinds that were not served.
 func (c *Cache) Rediscover() { c.server.forgetDiscovery() }
 
-// catchUp lists again if that is one page. For more, it has the server vouch for what the informer
-// holds, which costs the same for any number of objects.
-func (i *informer) catchUp(ctx context.Context) error {
+// catchUp lists again if that is one page. For more, it compares the subsets' versions with the
+// server's. If they differ, it takes in the events that it lacks.
+func (i *informer) catchUp(ctx context.Context, subsets []selector.Subset) error {
 	objects, refused := i.await(ctx)
 	if isAnswer(refused) {
 		return nil
 	}
-	if len(objects) > pageSize && i.followToNow(ctx) == nil {
+	if len(objects) > pageSize && (i.agreesOnAll(ctx, subsets) || i.followToNow(ctx) == nil) {
 		return nil
 	}
 	_, err := i.relist(ctx, false)

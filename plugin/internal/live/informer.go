@@ -49,6 +49,8 @@ type informer struct {
 	synced bool
 	// version is that up to which it has every event.
 	version string
+	// compared has the last comparison of each subset, until version passes it.
+	compared map[string]comparison
 	// refusal is why the objects cannot be trusted, and broken is set while they may only be behind.
 	refusal error
 	broken  bool
@@ -57,7 +59,11 @@ type informer struct {
 func (c *Cache) startInformer(served resource, query object.Query) *informer {
 	ctx, stop := context.WithCancel(logr.NewContext(c.ctx, logr.Discard()))
 	i := &informer{cache: c, served: served, query: query, stop: stop, started: time.Now(), settled: make(chan struct{})}
-	i.settle = sync.OnceFunc(func() { close(i.settled) })
+	i.compared = map[string]comparison{}
+	i.settle = sync.OnceFunc(func() {
+		close(i.settled)
+		c.wake()
+	})
 	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: i.list, WatchFuncWithContext: i.watch}, i)
 	reflector := cache.NewReflectorWithOptions(source, &unstructured.Unstructured{}, i, cache.ReflectorOptions{
 		Name: served.kind.String(), Logger: new(logr.Discard()),
@@ -95,6 +101,10 @@ func (i *informer) relist(ctx context.Context, isNewStart bool) (version string,
 	changed := false
 	if isNewStart || !atLeast(i.version, version) {
 		keepIdentities(objects, old)
+		if i.predatesComparison(version) {
+			i.cache.disturb()
+		}
+		clear(i.compared)
 		changed = !slices.Equal(old, objects)
 		i.objects, i.lent, i.synced, i.version = objects, false, true, version
 	}
@@ -216,6 +226,24 @@ func (i *informer) await(ctx context.Context) ([]*object.Object, error) {
 	}
 }
 
+// errNotSynced is the answer of an informer whose first list is under way.
+var errNotSynced = errors.New("the first list has not come yet")
+
+// awaitBriefly waits for the first list until patience after the informer's start, and returns why its objects cannot be had.
+func (i *informer) awaitBriefly(patience time.Duration) error {
+	select {
+	case <-i.settled:
+	case <-time.After(time.Until(i.started.Add(patience))):
+	}
+	select {
+	case <-i.settled:
+		_, err := i.current()
+		return err
+	default:
+		return errNotSynced
+	}
+}
+
 // current returns the objects, or why they cannot be had.
 func (i *informer) current() ([]*object.Object, error) {
 	i.mu.Lock()
@@ -278,6 +306,9 @@ func (i *informer) receive(event any, deleted bool) {
 	var old *object.Object
 	changed := false
 	if !atLeast(i.version, versionOf(o)) {
+		if i.undoesComparison(o) {
+			i.cache.disturb() // before anyone can see the object
+		}
 		old, changed = i.put(o, deleted)
 		i.version = versionOf(o)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	writesAtOnce = 32
+	// WritesAtOnce is how many writes are made side by side.
+	WritesAtOnce = 32
 	// maxRetries bounds how often one write is repeated because of changes that do not matter to it.
 	maxRetries = 10
 )
@@ -68,6 +70,11 @@ func NewLabelWrite(cluster *classify.Cluster, result *classify.Result) *LabelWri
 	return nil
 }
 
+// NoteRemovals has the write also list its removals on the cluster, for the brake of a watch.
+func (w *LabelWrite) NoteRemovals(now time.Time) {
+	w.edits = slices.Concat(w.edits, w.Cluster.NoteRemovals(now))
+}
+
 // Findings returns what is wrong with a write that has ended. A cluster that is gone needs no labels.
 func (w *LabelWrite) Findings() []finding.Finding {
 	if w.Err == nil || apierrors.IsNotFound(w.Err) {
@@ -80,11 +87,16 @@ func (w *LabelWrite) Findings() []finding.Finding {
 func (w *Writer) WriteLabels(ctx context.Context, writes []*LabelWrite) {
 	step, done := w.Progress("labelling", len(writes))
 	defer done()
-	parallel.Limited(writesAtOnce, len(writes), func(i int) {
-		writes[i].Err = w.write(ctx, writes[i])
-		writes[i].Done = time.Now()
+	parallel.Limited(WritesAtOnce, len(writes), func(i int) {
+		w.WriteLabel(ctx, writes[i])
 		step()
 	})
+}
+
+// WriteLabel makes one write, and notes in it how it ended.
+func (w *Writer) WriteLabel(ctx context.Context, write *LabelWrite) {
+	write.Err = w.write(ctx, write)
+	write.Done = time.Now()
 }
 
 // write sets the labels and the record in one patch, on condition that the cluster is as it was read.

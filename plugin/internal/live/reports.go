@@ -37,7 +37,7 @@ type Reports struct {
 
 // WriteReports writes the reports, and the classifiers' failure messages.
 func (w *Writer) WriteReports(ctx context.Context, reports Reports) []finding.Finding {
-	atOnce := writesAtOnce
+	atOnce := WritesAtOnce
 	if w.Cache != nil {
 		atOnce = reportsAtOnce
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
 
@@ -37,6 +38,8 @@ type checks struct {
 	cache   *live.Cache
 	wake    func()
 	trouble func(error)
+	// overlaid is set if files lie over the fleet. They may give an object other labels than the server has.
+	overlaid bool
 
 	mu      sync.Mutex
 	running map[checkOf]bool
@@ -53,7 +56,7 @@ func newChecks(ctx context.Context, cache *live.Cache, wake func(), trouble func
 }
 
 // since returns a check that began after a time and has ended. If there is none it returns nil, and sees to one.
-func (c *checks) since(wanted checkOf, after time.Time, inputs []object.Query) *check {
+func (c *checks) since(wanted checkOf, after time.Time, inputs []selector.Subset) *check {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.latest[wanted].serves(wanted, after) {
@@ -66,7 +69,7 @@ func (c *checks) since(wanted checkOf, after time.Time, inputs []object.Query) *
 	return nil
 }
 
-func (c *checks) run(made *check, inputs []object.Query) {
+func (c *checks) run(made *check, inputs []selector.Subset) {
 	for retry := (backoff{}); c.ctx.Err() == nil; {
 		err := c.catchUp(made.checkOf, inputs)
 		if err == nil {
@@ -94,22 +97,27 @@ func (c *checks) run(made *check, inputs []object.Query) {
 }
 
 // catchUp reads the classifiers before their objects, and those before their CRDs: each could explain a change in the one before.
-func (c *checks) catchUp(what checkOf, inputs []object.Query) error {
+func (c *checks) catchUp(what checkOf, inputs []selector.Subset) error {
 	classifiers := object.Queries(api.ClassifierKinds...)
-	var objects []object.Query
-	if what.inputs {
-		c.cache.Rediscover()
+	var objects []selector.Subset
+	switch {
+	case what.inputs && c.overlaid:
+		objects = selector.Whole(selector.Queries(inputs)...)
+	case what.inputs:
 		objects = slices.Clone(inputs)
 	}
-	if what.reports {
-		objects = append(objects, object.Queries(api.ManagementReport, api.ClassifierReport)...)
+	if what.inputs {
+		c.cache.Rediscover()
 	}
-	for _, queries := range [][]object.Query{classifiers, objects} {
-		if err := c.cache.CatchUp(c.ctx, queries); err != nil {
+	if what.reports {
+		objects = append(objects, selector.Whole(object.Queries(api.ManagementReport, api.ClassifierReport)...)...)
+	}
+	for _, subsets := range [][]selector.Subset{selector.Whole(classifiers...), objects} {
+		if err := c.cache.CatchUp(c.ctx, subsets); err != nil {
 			return err
 		}
 	}
-	return c.cache.RecheckKinds(c.ctx, slices.Concat(classifiers, inputs))
+	return c.cache.RecheckKinds(c.ctx, slices.Concat(classifiers, selector.Queries(inputs)))
 }
 
 // failing reports whether a check has failed, and not succeeded since.

@@ -7,6 +7,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/selector"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 )
 
@@ -14,11 +15,10 @@ import (
 type dueCluster struct {
 	*classify.Cluster
 	keys []*dueKey
-	// write is all but the keys in without, or nil if that is nothing. waits counts the keys that wait.
+	// write is all but the keys in without, which wait, or nil if that is nothing.
 	write   *live.LabelWrite
 	without []string
 	planned bool
-	waits   int
 
 	// err is why the last write failed.
 	err     error
@@ -98,40 +98,48 @@ type keyState struct {
 }
 
 // pass returns the writes that may be made now.
-func (g *gate) pass(round *classify.Round, due map[object.Ref]*dueCluster) (writes []*live.LabelWrite) {
+func (g *gate) pass(round *classify.Round, due map[object.Ref]*dueCluster) (writes []*queuedWrite) {
 	if len(due) == 0 {
 		return nil
 	}
-	states, waiting := map[string]*keyState{}, map[*dueKey]bool{}
-	lag := cacheLag{g.cache.MayLag(), g.cache.Disturbed()}
-	for _, cluster := range due {
-		for _, k := range cluster.keys {
-			if states[k.key] == nil {
-				sources := g.tracker.Sources(k.key)
-				states[k.key] = &keyState{Sources: sources, oneStream: countStreams(sources.Queries) <= 1}
-			}
-			if !g.allows(cluster, k, states[k.key], lag) {
-				waiting[k], states[k.key].waits = true, true
-			}
-		}
-	}
+	states, waiting := g.judge(due)
+	waits := func(key string) bool { return states[key] != nil && states[key].waits }
+	now := time.Now()
 	for _, cluster := range due {
 		var without []string
 		for _, k := range cluster.keys {
 			// A label that follows from others waits for those, on whichever cluster they do.
-			if waiting[k] || slices.ContainsFunc(states[k.key].Keys, func(key string) bool { return states[key] != nil && states[key].waits }) {
+			if waiting[k] || slices.ContainsFunc(states[k.key].Keys, waits) {
 				without = append(without, k.key)
 			}
 		}
 		if !cluster.planned || !slices.Equal(without, cluster.without) {
 			cluster.write = live.NewLabelWrite(cluster.Without(without), round.Result)
 		}
-		cluster.planned, cluster.without, cluster.waits = true, without, len(without)
-		if cluster.write != nil && !time.Now().Before(cluster.retryAt) {
-			writes = append(writes, cluster.write)
+		cluster.planned, cluster.without = true, without
+		if cluster.write != nil && !now.Before(cluster.retryAt) {
+			writes = append(writes, &queuedWrite{LabelWrite: *cluster.write, due: cluster, result: round.Result})
 		}
 	}
 	return writes
+}
+
+// judge returns the state of each key that is due somewhere, and where it must wait.
+func (g *gate) judge(due map[object.Ref]*dueCluster) (states map[string]*keyState, waiting map[*dueKey]bool) {
+	states, waiting = map[string]*keyState{}, map[*dueKey]bool{}
+	lag := cacheLag{g.cache.MayLag(), g.cache.Disturbed()}
+	for _, cluster := range due {
+		for _, k := range cluster.keys {
+			if states[k.key] == nil {
+				sources := g.tracker.Sources(k.key)
+				states[k.key] = &keyState{Sources: sources, oneStream: countStreams(sources.Inputs) <= 1}
+			}
+			if !g.allows(cluster, k, states[k.key], lag) {
+				waiting[k], states[k.key].waits = true, true
+			}
+		}
+	}
+	return states, waiting
 }
 
 type cacheLag struct {
@@ -161,15 +169,15 @@ func (g *gate) confirms(cluster *dueCluster, k *dueKey, state *keyState, lag cac
 		after = lag.disturbed
 	}
 	if !k.confirmed.serves(wanted, after) {
-		k.confirmed = g.checks.since(wanted, after, state.Queries)
+		k.confirmed = g.checks.since(wanted, after, state.Inputs)
 	}
 	return k.confirmed != nil && !state.Oldest.Before(k.confirmed.ended)
 }
 
-// countStreams returns how many informers may answer the queries.
-func countStreams(queries []object.Query) int {
+// countStreams returns how many informers may hold the inputs.
+func countStreams(inputs []selector.Subset) int {
 	seen := map[object.Query]bool{}
-	for _, query := range queries {
+	for _, query := range selector.Queries(inputs) {
 		query.Name = ""
 		seen[query] = true
 	}

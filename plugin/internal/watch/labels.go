@@ -49,7 +49,7 @@ type labeller struct {
 	ctx     context.Context
 	cache   *live.Cache
 	tracker *engine.Tracker
-	writer  *live.Writer
+	writes  *writeQueue
 	gate    *gate
 	reports *reportWriter
 	events  *eventWriter
@@ -60,9 +60,11 @@ type labeller struct {
 	due map[object.Ref]*dueCluster
 	// postponed are the clusters with a conflict that may only be one between an old verdict and a new one.
 	postponed []object.Ref
-	removals  removalWindow
 	news      news
 	contests  contests
+	// written and findings are what is yet to be told.
+	written  []*classify.Cluster
+	findings []finding.Finding
 
 	began, polled time.Time
 	started       bool
@@ -77,10 +79,12 @@ func (w *Labels) Run(ctx context.Context) error {
 	passes := newLoop()
 	l := &labeller{Labels: w, ctx: ctx, cache: w.Server.NewCache(ctx, passes.wake), due: map[object.Ref]*dueCluster{}}
 	l.began, l.polled = time.Now(), time.Now()
-	l.tracker = engine.NewTracker(ctx, w.Options, w.Reach.AtOnce, passes.wake)
-	l.writer = &live.Writer{Server: w.Server, Progress: live.NoProgress, Cache: l.cache, Options: w.Options}
+	l.tracker = engine.NewTracker(ctx, w.Options, classify.Background{AtOnce: w.Reach.AtOnce, Wake: passes.wake, Synced: l.cache.Synced})
+	writer := &live.Writer{Server: w.Server, Progress: live.NoProgress, Cache: l.cache, Options: w.Options}
 	l.gate = &gate{tracker: l.tracker, cache: l.cache, checks: newChecks(ctx, l.cache, passes.wake, w.OnTrouble)}
-	l.reports, l.events = newReportWriter(w, l.writer), newEventWriter(w)
+	l.gate.checks.overlaid = len(w.Input.Files) > 0
+	l.writes = &writeQueue{ctx: ctx, write: writer.WriteLabel, wake: passes.wake, running: &background, begun: map[object.Ref]bool{}}
+	l.reports, l.events = newReportWriter(w, writer), newEventWriter(w)
 	l.cache.WatchCRDs()
 	background.Go(func() { l.reports.run(ctx) })
 	background.Go(func() { l.events.run(ctx) })
@@ -97,30 +101,40 @@ func (l *labeller) pass(noticed time.Time) (next time.Duration, err error) {
 	}
 	input := l.Input
 	input.Fleet, input.Managed = l.cache, l.Reach.NewDirectFleet(l.Server)
+	l.takeInWrites()
 	gone := l.cache.Gone()
-	round, err := l.tracker.Next(input, l.removals.recent(time.Now()), gone)
+	round, err := l.tracker.Next(input, gone)
 	if err != nil {
+		l.writes.replace(nil)
 		return 0, err
 	}
 	l.cache.Sweep()
-	findings := l.takeIn(round, noticed)
+	l.takeIn(round, noticed)
 	l.last = round
-	var writes []*live.LabelWrite
+	var writes []*queuedWrite
 	if slices.Equal(gone, l.cache.Gone()) {
 		writes = l.gate.pass(round, l.due)
 	} else {
 		next = time.Nanosecond // the round took a kind that has come back empty for one whose objects were deleted
 	}
-	written, more := l.write(round, writes)
+	for _, write := range writes {
+		write.AskManagers = l.contests.willBeContested(write.Cluster)
+	}
+	l.writes.replace(writes)
 	if l.ctx.Err() != nil {
 		return 0, l.ctx.Err()
 	}
-	l.tell(round, written, append(findings, more...))
+	l.takeInWrites()
+	if waiting, _ := l.writes.load(); waiting == 0 { // or reports would take the server's time from labels
+		l.reports.loop.wake()
+	}
+	l.tell(round)
+	l.noteHealth(round)
 	return l.nextPass(next), nil
 }
 
-// takeIn notes which of the changed clusters need a write, and returns the findings on them that are new.
-func (l *labeller) takeIn(round *classify.Round, noticed time.Time) (findings []finding.Finding) {
+// takeIn notes which of the changed clusters need a write, and the findings on them that are new.
+func (l *labeller) takeIn(round *classify.Round, noticed time.Time) {
 	for _, cluster := range round.Gone {
 		delete(l.due, cluster)
 		l.news.forget(cluster)
@@ -160,74 +174,83 @@ func (l *labeller) takeIn(round *classify.Round, noticed time.Time) (findings []
 		default:
 			settled = append(settled, cluster)
 		}
-		findings = append(findings, l.news.onCluster(cluster.Ref, l.contests.quieten(cluster, found))...)
+		l.findings = append(l.findings, l.news.onCluster(cluster.Ref, l.contests.quieten(cluster, found))...)
 	}
 	l.reports.add(round, settled, unsettled)
-	return findings
 }
 
-// write returns the clusters whose changes are worth telling, and what went wrong.
-func (l *labeller) write(round *classify.Round, writes []*live.LabelWrite) (written []*classify.Cluster, findings []finding.Finding) {
-	for _, write := range writes {
-		write.AskManagers = l.contests.willBeContested(write.Cluster)
-	}
-	l.writer.WriteLabels(l.ctx, writes)
-	for _, write := range writes {
-		due := l.due[write.Ref]
-		if write.Err != nil {
-			if due.failed(write.Err) && !errors.Is(write.Err, live.ErrOvertaken) {
-				findings = append(findings, write.Findings()...)
-			}
-			l.Metrics.writeFailed(write)
+// takeInWrites notes how the writes that have ended went.
+func (l *labeller) takeInWrites() {
+	for _, write := range l.writes.takeEnded() {
+		due := write.due
+		if now := l.due[write.Ref]; now != nil && now.Object == due.Object {
+			due = now
+		}
+		if write.Err == nil {
+			due.write, due.err = nil, nil // the cluster comes up again, in its new version
+			l.noteWritten(write)
 			continue
 		}
-		due.write, due.err = nil, nil // the cluster comes up again, in its new version
-		changes := slices.DeleteFunc(slices.Clone(write.Changes), func(change classify.Change) bool { return change.Predicted })
-		l.removals.note(write.Ref, changes, time.Now())
-		l.Metrics.wrote(changes, due, write.Done)
-		told := *write.Cluster
-		var contested []finding.Finding
-		told.Changes, contested = l.contests.note(write, changes)
-		findings = append(findings, contested...)
-		if len(told.Changes) > 0 {
-			written = append(written, &told)
+		if due.failed(write.Err) && !errors.Is(write.Err, live.ErrOvertaken) {
+			l.findings = append(l.findings, write.Findings()...)
 		}
-		l.events.onCluster(round.Result, &told, contested)
+		l.Metrics.writeFailed(&write.LabelWrite)
 	}
-	return written, findings
 }
 
-func (l *labeller) tell(round *classify.Round, written []*classify.Cluster, findings []finding.Finding) {
+func (l *labeller) noteWritten(write *queuedWrite) {
+	changes := slices.DeleteFunc(slices.Clone(write.Changes), func(change classify.Change) bool { return change.Predicted })
+	l.Metrics.wrote(changes, write.due, write.Done)
+	told := *write.Cluster
+	var contested []finding.Finding
+	told.Changes, contested = l.contests.note(&write.LabelWrite, changes)
+	l.findings = append(l.findings, contested...)
+	if len(told.Changes) > 0 {
+		l.written = append(l.written, &told)
+	}
+	l.events.onCluster(write.result, &told, contested)
+}
+
+func (l *labeller) tell(round *classify.Round) {
 	holds := l.news.ofHolds(round.Holds, round.Began)
 	for _, hold := range holds {
-		findings = append(findings, hold.Finding)
+		l.findings = append(l.findings, hold.Finding)
 	}
 	l.events.onClassifiers(round.Result, holds)
-	slices.SortFunc(written, func(a, b *classify.Cluster) int { return a.Compare(b.Ref) })
-	report := l.tracker.NewReport(written)
-	report.Add(append(findings, l.news.general(round.Findings)...)...)
+	slices.SortStableFunc(l.written, func(a, b *classify.Cluster) int { return a.Compare(b.Ref) })
+	report := l.tracker.NewReport(l.written)
+	report.Add(append(l.findings, l.news.general(round.Findings)...)...)
+	l.written, l.findings = nil, nil
 	if len(report.Clusters)+len(report.Findings) > 0 {
 		l.OnNews(report)
 	}
-	waiting, failing := false, false
+}
+
+// noteHealth sets the metrics, and tells once that the watch has started.
+func (l *labeller) noteHealth(round *classify.Round) {
+	waiting, failing := round.Waiting, l.cache.Behind() || l.gate.checks.failing()
 	for _, due := range l.due {
-		waiting, failing = waiting || due.waits > 0, failing || due.err != nil && !errors.Is(due.err, live.ErrOvertaken)
+		waiting = waiting || len(due.without) > 0
+		failing = failing || due.err != nil && !errors.Is(due.err, live.ErrOvertaken)
 	}
-	l.Metrics.passed(round, l.contests.count(round), !failing && !l.cache.Behind() && !l.gate.checks.failing())
-	if !l.started && (!round.Waiting && !waiting || time.Since(l.began) >= startsWithin) {
+	l.Metrics.passed(round, l.contests.count(round), !failing)
+	queued, begun := l.writes.load()
+	isOverdue := time.Since(l.began) >= startsWithin
+	if !l.started && queued == 0 && (isOverdue || !waiting && begun == 0) {
 		l.started = true
-		l.OnStart(len(slices.DeleteFunc(slices.Clone(round.Clusters), func(c *classify.Cluster) bool { return !l.tracker.Includes(c) })))
+		outOfScope := func(c *classify.Cluster) bool { return !l.tracker.Includes(c) }
+		l.OnStart(len(slices.DeleteFunc(slices.Clone(round.Clusters), outOfScope)))
 	}
 }
 
 // nextPass returns when a pass is due even if nothing changes, which is no later than soonest unless that is 0.
 func (l *labeller) nextPass(soonest time.Duration) time.Duration {
 	next := min(cmp.Or(soonest, heartbeat), time.Until(l.polled.Add(l.PollEvery)))
-	if !l.started {
-		next = min(next, time.Until(l.began.Add(startsWithin)))
+	if overdue := l.began.Add(startsWithin); !l.started && overdue.After(l.last.Began) {
+		next = min(next, time.Until(overdue))
 	}
 	for _, due := range l.due {
-		if due.err != nil && due.waits == 0 {
+		if due.retryAt.After(l.last.Began) { // or it was queued
 			next = min(next, time.Until(due.retryAt))
 		}
 	}

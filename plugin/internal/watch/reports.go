@@ -38,7 +38,7 @@ func newReportWriter(labels *Labels, writer *live.Writer) *reportWriter {
 	}
 }
 
-// add takes in a round. The reports of a cluster wait until its labels are written.
+// add takes in a round, for when the loop is next woken. The reports of a cluster wait until its labels are written.
 func (r *reportWriter) add(round *classify.Round, settled, unsettled []*classify.Cluster) {
 	if !r.Reports {
 		return
@@ -58,7 +58,6 @@ func (r *reportWriter) add(round *classify.Round, settled, unsettled []*classify
 	for _, report := range round.Orphans {
 		r.orphans[report.Ref] = report
 	}
-	r.loop.wake()
 }
 
 func (r *reportWriter) run(ctx context.Context) {
