@@ -118,10 +118,11 @@ func (a *attempt) resourceOf(written *document, value any) ([]*Resource, error) 
 	content := object.Fields(fields)
 	apiVersion, kind, name := content.String("apiVersion"), content.String("kind"), content.String("metadata", "name")
 	whole := apiVersion != "" && kind != "" && name != ""
-	if unknown := marker.Find(value); marker.In(apiVersion + kind) {
+	if marker.In(apiVersion + kind) {
 		return nil, gapError{gapIn(apiVersion+kind, p.Place)}
-	} else if !whole && unknown != "" {
-		return nil, gapError{gapIn(unknown, p.Place)}
+	}
+	if !whole && marker.Find(value) != "" {
+		return nil, gapError{gapIn(marker.Find(value), p.Place)}
 	}
 	switch {
 	case a.Feature == api.Resources && kindOf(content).Group == "kustomize.config.k8s.io":

@@ -113,7 +113,7 @@ func (c *loadedChart) render(r *run, given table) ([]render.Manifest, error) {
 			return nil, err
 		}
 	}
-	return p.execute(r, values)
+	return p.execute(r, values, p.fixedFor(r, given))
 }
 
 // program returns the chart as compiled for the dependencies that values enable. A failure is not kept, since it may be a limit's.

@@ -37,6 +37,8 @@ type executor struct {
 	depth int
 	// innermost is the error of the deepest template that failed.
 	innermost error
+	// aroundChange, if set, is called before each of the changingFunctions, and its result afterwards.
+	aroundChange func(function string, arguments []any) func()
 }
 
 func newExecutor(files []*templateFile) (*executor, error) {
@@ -61,7 +63,8 @@ func define(set *template.Template, parsed trees) error {
 }
 
 func (e *executor) executeFile(r *run, file *templateFile, scope any) (string, error) {
-	e.run, e.file, e.draws = r, file.path, 0
+	e.run, e.file = r, file.path
+	e.draws, e.depth, e.innermost = 0, 0, nil
 	r.place.Store(&file.path)
 	out := output{executor: e}
 	err := e.set.ExecuteTemplate(&out, file.path, scope)

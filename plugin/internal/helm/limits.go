@@ -64,13 +64,17 @@ func (r *run) fits(bytes float64) error {
 // limited returns a function that first checks what a call would cost, since no call can be stopped once it has begun.
 func (e *executor) limited(name string, function reflect.Value) reflect.Value {
 	isShallow, signature := slices.Contains(shallowFunctions, name), function.Type()
-	invoke := function.Call
+	changes, invoke := slices.Contains(changingFunctions, name), function.Call
 	if signature.IsVariadic() {
 		invoke = function.CallSlice
 	}
 	return reflect.MakeFunc(signature, func(in []reflect.Value) []reflect.Value {
-		if err := e.admit(name, isShallow, argumentsOf(signature, in)); err != nil {
+		arguments := argumentsOf(signature, in)
+		if err := e.admit(name, isShallow, arguments); err != nil {
 			panic(err) // text/template returns it as the call's error
+		}
+		if changes && e.aroundChange != nil {
+			defer e.aroundChange(name, arguments)()
 		}
 		return invoke(in)
 	})

@@ -21,16 +21,19 @@ type program struct {
 	chart *chart.Chart
 	// files are in the order in which Helm parses and runs them, so that a parent's definition wins.
 	files []*templateFile
-	crds  []render.Manifest
+	// outputs are the files that are run.
+	outputs  []*templateFile
+	crds     []render.Manifest
+	families parallel.Memo[string, *family]
 	// executors holds those that are idle.
 	executors sync.Pool
 }
 
 type templateFile struct {
-	path   string
-	owner  *chart.Chart
-	source *common.File
-	trees  trees
+	path, basePath string
+	owner          *chart.Chart
+	source         *common.File
+	trees          trees
 }
 
 // compiled is what the programs of one chart share.
@@ -58,6 +61,9 @@ func (c *compiled) compile(r *run, resolved *chart.Chart) (p *program, err error
 		if err != nil {
 			return nil, err
 		}
+		if !isPartial(file.path) {
+			p.outputs = append(p.outputs, file)
+		}
 	}
 	for _, crd := range resolved.CRDObjects() {
 		p.crds = append(p.crds, render.Manifest{File: strings.ReplaceAll(crd.Filename, `\`, "/"), Text: string(crd.File.Data), CRDs: true})
@@ -75,7 +81,7 @@ func templateFiles(root *chart.Chart) []*templateFile {
 		}
 		for _, source := range c.Templates {
 			if name := path.Join(c.ChartFullPath(), source.Name); isPartial(name) || !isLibrary(c) {
-				byPath[name] = &templateFile{path: name, owner: c, source: source}
+				byPath[name] = &templateFile{path: name, basePath: path.Join(c.ChartFullPath(), "templates"), owner: c, source: source}
 			}
 		}
 	}
@@ -87,11 +93,41 @@ func templateFiles(root *chart.Chart) []*templateFile {
 
 func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }
 
-func (p *program) execute(r *run, values table) ([]render.Manifest, error) {
-	e, isIdle := p.executors.Get().(*executor)
-	if !isIdle {
-		var err error
-		if e, err = newExecutor(p.files); err != nil {
+func (p *program) execute(r *run, values table, fixed fixedTexts) ([]render.Manifest, error) {
+	s, err := p.begin(r, values)
+	if err != nil {
+		return nil, err
+	}
+	defer s.end()
+	var manifests []render.Manifest
+	for _, file := range p.outputs {
+		var text string
+		if text, fixed, err = s.textOf(file, fixed); err != nil {
+			return nil, err
+		}
+		if !strings.HasSuffix(file.path, "NOTES.txt") && strings.TrimSpace(text) != "" {
+			manifests = append(manifests, render.Manifest{File: file.path, Text: text})
+		}
+	}
+	slices.SortFunc(manifests, func(a, b render.Manifest) int { return cmp.Compare(a.File, b.File) })
+	return slices.Concat(p.crds, manifests), nil
+}
+
+// rendering runs a program's files on one set of values.
+type rendering struct {
+	*run
+	executor *executor
+	idle     *sync.Pool
+	root     *chart.Chart
+	scopes   map[*chart.Chart]common.Values
+	// shared has the maps in the scopes, or is nil if they have to be looked for.
+	shared tables
+}
+
+func (p *program) begin(r *run, values table) (s *rendering, err error) {
+	s = &rendering{run: r, idle: &p.executors, root: p.chart, scopes: map[*chart.Chart]common.Values{}}
+	if s.executor, _ = p.executors.Get().(*executor); s.executor == nil {
+		if s.executor, err = newExecutor(p.files); err != nil {
 			return nil, err
 		}
 	}
@@ -99,28 +135,20 @@ func (p *program) execute(r *run, values table) ([]render.Manifest, error) {
 		"Name": r.install.Name, "Namespace": r.install.Namespace,
 		"IsInstall": true, "IsUpgrade": false, "Revision": 1, "Service": "Helm",
 	}
-	scopes := map[*chart.Chart]common.Values{}
-	if err := addScopes(scopes, p.chart, values, table{"Release": release, "Capabilities": new(r.capabilities)}); err != nil {
-		return nil, err
-	}
-	var manifests []render.Manifest
-	for _, file := range p.files {
-		if isPartial(file.path) {
-			continue
-		}
-		scope := scopes[file.owner]
-		scope["Template"] = common.Values{"Name": file.path, "BasePath": path.Join(file.owner.ChartFullPath(), "templates")}
-		text, err := e.executeFile(r, file, scope)
-		if err != nil {
-			return nil, err // the executor is left in the middle of a template, and is not used again
-		}
-		if !strings.HasSuffix(file.path, "NOTES.txt") && strings.TrimSpace(text) != "" {
-			manifests = append(manifests, render.Manifest{File: file.path, Text: text})
-		}
-	}
-	p.executors.Put(e)
-	slices.SortFunc(manifests, func(a, b render.Manifest) int { return cmp.Compare(a.File, b.File) })
-	return slices.Concat(p.crds, manifests), nil
+	return s, addScopes(s.scopes, p.chart, values, table{"Release": release, "Capabilities": new(r.capabilities)})
+}
+
+func (s *rendering) end() { s.idle.Put(s.executor) }
+
+// scopeOf moves the dot of a file's chart on to that file.
+func (s *rendering) scopeOf(file *templateFile) common.Values {
+	scope := s.scopes[file.owner]
+	scope["Template"] = common.Values{"Name": file.path, "BasePath": file.basePath}
+	return scope
+}
+
+func (s *rendering) execute(file *templateFile) (string, error) {
+	return s.executor.executeFile(s.run, file, s.scopeOf(file))
 }
 
 // addScopes makes the dot of each chart's templates. Templates may change any of it, so each rendering has its own.

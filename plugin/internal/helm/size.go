@@ -21,6 +21,8 @@ func ownSize(value any) float64 {
 		return float64(len(typed))
 	case []byte:
 		return float64(len(typed) * len("255 "))
+	case varying:
+		return math.Inf(1)
 	}
 	if reflected := reflect.ValueOf(value); reflected.Kind() == reflect.Map || reflected.Kind() == reflect.Slice {
 		return float64(itemBytes * reflected.Len())
