@@ -3,6 +3,8 @@ package diff
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -10,46 +12,45 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 )
 
 // Diff is two versions of one thing. Each of its results is worked out when it is first asked for.
 // It is safe for concurrent use, and a nil Diff has no differences.
 type Diff struct {
-	shown   func() (before, after map[string]any)
-	fields  func() []Field
-	unified func() []string
+	*versions
+	secrets func() Secrets
 }
 
-// New compares two versions, of which one is nil if the thing comes or goes. secrets, which may be
-// nil, returns the Secrets that are deployed beside it.
-func New(before, after object.Fields, secrets func() Secrets) *Diff {
-	d := &Diff{}
-	d.shown = func() (old, now map[string]any) {
-		m := &mask{}
-		if secrets != nil {
-			m.secrets = secrets()
-		}
-		return m.document(before), m.document(after)
-	}
-	d.fields = sync.OnceValue(func() []Field {
-		var c comparison
-		old, now := d.shown()
-		c.maps("", old, now)
-		return c.fields
-	})
-	d.unified = sync.OnceValue(func() []string {
-		old, now := d.shown()
-		return Lines(toYAML(old), toYAML(now), udiff.DefaultContextLines)
-	})
-	return d
+// versions keeps its results for each set of Secrets.
+type versions struct {
+	before, after object.Fields
+	unequal       func() (before, after object.Fields)
+	fields        parallel.Memo[string, []Field]
+	unified       parallel.Memo[string, []string]
 }
+
+// New compares two versions, of which one is nil if the thing comes or goes.
+func New(before, after object.Fields) *Diff {
+	unequal := sync.OnceValues(func() (object.Fields, object.Fields) { return withoutEqualParts(before, after) })
+	return &Diff{&versions{before: before, after: after, unequal: unequal}, func() Secrets { return Secrets{} }}
+}
+
+// Beside returns the diff for a thing that is deployed beside Secrets, whose values it then hides.
+func (d *Diff) Beside(secrets func() Secrets) *Diff { return &Diff{d.versions, secrets} }
 
 // Fields returns the values that differ, in the order of their paths.
 func (d *Diff) Fields() []Field {
 	if d == nil {
 		return nil
 	}
-	return d.fields()
+	m := &mask{secrets: d.secrets()}
+	return d.fields.Get(m.secrets.digest, func() []Field {
+		var c comparison
+		before, after := d.unequal()
+		c.maps("", m.document(before), m.document(after))
+		return c.fields
+	})
 }
 
 // Unified returns the hunks of a unified diff of the two versions as YAML.
@@ -57,7 +58,31 @@ func (d *Diff) Unified() []string {
 	if d == nil {
 		return nil
 	}
-	return d.unified()
+	m := &mask{secrets: d.secrets()}
+	return d.unified.Get(m.secrets.digest, func() []string {
+		return Lines(toYAML(m.document(d.before)), toYAML(m.document(d.after)), udiff.DefaultContextLines)
+	})
+}
+
+// withoutEqualParts drops the maps and lists that both versions have alike, which are most of a large resource.
+// It keeps scalars and a patch's target, by which the mask tells what is secret.
+func withoutEqualParts(before, after object.Fields) (old, now object.Fields) {
+	old, now = maps.Clone(before), maps.Clone(after)
+	for key, value := range before {
+		inner, isMap := value.(map[string]any)
+		_, isList := value.([]any)
+		if key == "target" || !isMap && !isList {
+			continue
+		}
+		if reflect.DeepEqual(value, after[key]) {
+			delete(old, key)
+			delete(now, key)
+		} else if other := after.Map(key); isMap && other != nil {
+			a, b := withoutEqualParts(inner, other)
+			old[key], now[key] = map[string]any(a), map[string]any(b)
+		}
+	}
+	return old, now
 }
 
 // IsZero reports whether no field differs.

@@ -36,7 +36,7 @@ func TestFields(t *testing.T) {
 		{"a list for a map", "a: {b: 1}", "a: [b]", `change a {"b":1} ["b"]`},
 	} {
 		var got []string
-		for _, f := range diff.New(parse(t, c.before), parse(t, c.after), nil).Fields() {
+		for _, f := range diff.New(parse(t, c.before), parse(t, c.after)).Fields() {
 			got = append(got, fmt.Sprint(f.Action, " ", f.Path, " ", diff.JSON(f.Before), " ", diff.JSON(f.After)))
 		}
 		if strings.Join(got, "; ") != c.want {
@@ -48,25 +48,28 @@ func TestFields(t *testing.T) {
 // Each text has a secret in the place of the %s. That it changes must show, and nothing of it.
 func TestSecretsAreHidden(t *testing.T) {
 	const old, now = "abcdef0123456789", "fedcba9876543210"
+	none := func() diff.Secrets { return diff.Secrets{} }
 	beside := func() diff.Secrets {
-		return diff.Secrets{}.With(parse(t, "{kind: Secret, stringData: {a: "+old+"}, data: {b: ZmVkY2JhOTg3NjU0MzIxMA==}}"))
+		return diff.SecretsIn([]object.Fields{parse(t, "{kind: Secret, stringData: {a: "+old+"}, data: {b: ZmVkY2JhOTg3NjU0MzIxMA==}}")})
 	}
 	for text, secrets := range map[string]func() diff.Secrets{
-		"{apiVersion: v1, kind: Secret, data: {a: %s}}":                 nil,
-		"{apiVersion: v1, kind: Secret, stringData: %s}":                nil,
-		"{kind: Secret, metadata: {annotations: {kapp.k14s.io/o: %s}}}": nil,
-		"extra: [{kind: Secret, stringData: {a: {b: %s}}}]":             nil,
-		`data: {all.yaml: "kind: Secret\nstringData:\n  a: %s\n"}`:      nil,
-		"patches: [{target: {kind: Secret}, patch: 'value: %s'}]":       nil,
-		"auth: {adminPassword: %s}":                                     nil,
-		"env: [{name: API_KEY, value: %s}]":                             nil,
-		"url: https://me:%s@example.com":                                nil,
-		"url: https://example.com/a?private_token=%s":                   nil,
+		"{apiVersion: v1, kind: Secret, data: {a: %s}}":                 none,
+		"{apiVersion: v1, kind: Secret, stringData: %s}":                none,
+		"{kind: Secret, metadata: {annotations: {kapp.k14s.io/o: %s}}}": none,
+		"extra: [{kind: Secret, stringData: {a: {b: %s}}}]":             none,
+		`data: {all.yaml: "kind: Secret\nstringData:\n  a: %s\n"}`:      none,
+		"patches: [{target: {kind: Secret}, patch: 'value: %s'}]":       none,
+		"auth: {adminPassword: %s}":                                     none,
+		"env: [{name: API_KEY, value: %s}]":                             none,
+		"url: https://me:%s@example.com":                                none,
+		"url: https://example.com/a?private_token=%s":                   none,
 		"args: [--login=%s]":                                            beside,
-		"checksum/secret: %[1]s%[1]s":                                   func() diff.Secrets { return diff.Secrets{"another"} },
+		"checksum/secret: %[1]s%[1]s": func() diff.Secrets {
+			return diff.SecretsIn([]object.Fields{parse(t, "{kind: Secret, stringData: {a: another}}")})
+		},
 	} {
 		before, after := parse(t, fmt.Sprintf(text, old)), parse(t, fmt.Sprintf(text, now))
-		for _, d := range []*diff.Diff{diff.New(before, after, secrets), diff.New(nil, after, secrets), diff.New(before, nil, secrets)} {
+		for _, d := range []*diff.Diff{diff.New(before, after).Beside(secrets), diff.New(nil, after).Beside(secrets), diff.New(before, nil).Beside(secrets)} {
 			unified := strings.Join(d.Unified(), "\n")
 			if shown := diff.JSON(d) + unified; strings.Contains(shown, old) || strings.Contains(shown, now) {
 				t.Errorf("%s shows its secret: %s", text, shown)
@@ -75,22 +78,24 @@ func TestSecretsAreHidden(t *testing.T) {
 				t.Errorf("%s does not show that it changes: %s", text, unified)
 			}
 		}
-		if same := diff.New(before, before, secrets); !same.IsZero() || same.Unified() != nil {
+		if same := diff.New(before, before).Beside(secrets); !same.IsZero() || same.Unified() != nil {
 			t.Errorf("%s differs from itself", text)
 		}
 	}
 }
 
 func TestOtherTextIsShown(t *testing.T) {
-	secrets := func() diff.Secrets { return diff.Secrets{"postgres", "true"} }
+	secrets := func() diff.Secrets {
+		return diff.SecretsIn([]object.Fields{parse(t, "{kind: Secret, stringData: {a: postgres, b: 'true'}}")})
+	}
 	after := parse(t, "{image: 'postgres:16', tls: 'true', existingSecret: db, automountServiceAccountToken: false, url: 'ssh://git@host/a'}")
-	if shown := diff.JSON(diff.New(nil, after, secrets)); strings.Contains(shown, "hidden") {
+	if shown := diff.JSON(diff.New(nil, after).Beside(secrets)); strings.Contains(shown, "hidden") {
 		t.Error(shown)
 	}
 }
 
 func TestUnified(t *testing.T) {
-	got := diff.New(parse(t, `{a: 1, text: "x\ny\n"}`), parse(t, `{a: 1, text: "x\nz\n"}`), nil).Unified()
+	got := diff.New(parse(t, `{a: 1, text: "x\ny\n"}`), parse(t, `{a: 1, text: "x\nz\n"}`)).Unified()
 	if want := "@@ -1,4 +1,4 @@| a: 1| text: ||   x|-  y|+  z"; strings.Join(got, "|") != want {
 		t.Errorf("got %q", got)
 	}

@@ -13,21 +13,29 @@ import (
 )
 
 // Secrets are the values of some Secrets, both decoded and in base64.
-type Secrets []string
+type Secrets struct {
+	values []string
+	digest string
+}
 
-// With adds the values of a resource, if it is a Secret.
-func (s Secrets) With(resource object.Fields) Secrets {
-	if !isSecret(resource) {
-		return s
+// SecretsIn returns the values of those resources that are Secrets.
+func SecretsIn(resources []object.Fields) Secrets {
+	var values []string
+	for _, resource := range resources {
+		if !isSecret(resource) {
+			continue
+		}
+		for _, encoded := range resource.Map("data").Strings() {
+			decoded, _ := base64.StdEncoding.DecodeString(encoded) // what is not base64 counts as it is written
+			values = append(values, encoded, string(decoded))
+		}
+		for _, text := range resource.Map("stringData").Strings() {
+			values = append(values, text, base64.StdEncoding.EncodeToString([]byte(text)))
+		}
 	}
-	for _, encoded := range resource.Map("data").Strings() {
-		decoded, _ := base64.StdEncoding.DecodeString(encoded) // what is not base64 counts as it is written
-		s = append(s, encoded, string(decoded))
-	}
-	for _, text := range resource.Map("stringData").Strings() {
-		s = append(s, text, base64.StdEncoding.EncodeToString([]byte(text)))
-	}
-	return s
+	slices.Sort(values)
+	values = slices.Compact(values)
+	return Secrets{values, object.Digest(values)}
 }
 
 var checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
@@ -36,10 +44,10 @@ var checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
 func (s Secrets) reveal(text string) bool {
 	// A shorter value, such as "postgres" or "true", is in other text by chance.
 	const shortestWhole, shortestPart = 6, 12
-	if len(s) == 0 || len(text) < shortestWhole {
+	if len(s.values) == 0 || len(text) < shortestWhole {
 		return false
 	}
-	return checksum.MatchString(text) || slices.ContainsFunc(s, func(value string) bool {
+	return checksum.MatchString(text) || slices.ContainsFunc(s.values, func(value string) bool {
 		return value == text || len(value) >= shortestPart && strings.Contains(text, value)
 	})
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -16,7 +17,7 @@ import (
 func Describe(clusters []Cluster) {
 	d := &describer{
 		settings:  map[settingsKey]*diff.Diff{},
-		resources: map[[2]*render.Resource]*diff.Diff{},
+		resources: map[[2]uintptr]*diff.Diff{},
 		values:    map[[2]*render.Unit]*diff.Diff{},
 		described: map[*ResourceChange]bool{},
 	}
@@ -32,7 +33,7 @@ func Describe(clusters []Cluster) {
 
 type describer struct {
 	settings  map[settingsKey]*diff.Diff
-	resources map[[2]*render.Resource]*diff.Diff
+	resources map[[2]uintptr]*diff.Diff
 	values    map[[2]*render.Unit]*diff.Diff
 	// described has the first item of each list that is done, since clusters share lists.
 	described map[*ResourceChange]bool
@@ -54,7 +55,7 @@ func (d *describer) settingsOf(change *Change) *diff.Diff {
 		isOther := func(field string, _ any) bool { return slices.Contains(placement, field) != key.moves }
 		maps.DeleteFunc(before, isOther)
 		maps.DeleteFunc(after, isOther)
-		d.settings[key] = diff.New(before, after, nil)
+		d.settings[key] = diff.New(before, after)
 	} else if !known {
 		d.settings[key] = nil
 	}
@@ -74,9 +75,9 @@ func (d *describer) releasesOf(change *Change, secrets func() diff.Secrets) (rel
 		}
 		key := [2]*render.Unit{old, now}
 		if d.values[key] == nil {
-			d.values[key] = diff.New(values, now.Release.Values, secrets)
+			d.values[key] = diff.New(values, now.Release.Values)
 		}
-		release.Values = d.values[key]
+		release.Values = d.values[key].Beside(secrets)
 		releases = append(releases, release)
 	}
 	for _, detail := range change.Details {
@@ -110,11 +111,12 @@ func (d *describer) describeResources(resources []ResourceChange, secrets func()
 		if r.Sensitive {
 			continue
 		}
-		key, before, after := [2]*render.Resource{r.Before, r.After}, contentOf(r.Before), contentOf(r.After)
+		before, after := contentOf(r.Before), contentOf(r.After)
+		key := [2]uintptr{reflect.ValueOf(before).Pointer(), reflect.ValueOf(after).Pointer()} // equal texts share their content
 		if d.resources[key] == nil {
-			d.resources[key] = diff.New(before, after, secrets)
+			d.resources[key] = diff.New(before, after)
 		}
-		if r.Diff = d.resources[key]; before != nil && after != nil {
+		if r.Diff = d.resources[key].Beside(secrets); before != nil && after != nil {
 			r.Fields = r.Diff
 		}
 	}
@@ -129,7 +131,8 @@ func contentOf(resource *render.Resource) object.Fields {
 
 // secrets returns the values of the Secrets that the change's units deploy, in either state. Those of a
 // sensitive unit are left out: whether a text of the change gets hidden would tell if it is a right guess.
-func (c *Change) secrets() (secrets diff.Secrets) {
+func (c *Change) secrets() diff.Secrets {
+	var contents []object.Fields
 	units := slices.Clone(c.Added)
 	for _, detail := range c.Details {
 		units = append(units, detail.Before, detail.After)
@@ -137,19 +140,19 @@ func (c *Change) secrets() (secrets diff.Secrets) {
 	for _, r := range c.Resources {
 		units = append(units, r.Unit)
 		if !r.Sensitive {
-			secrets = secrets.With(contentOf(r.Before))
+			contents = append(contents, contentOf(r.Before))
 		}
 	}
 	seen := map[*render.Unit]bool{nil: true}
 	for _, unit := range units {
 		if !seen[unit] && !unit.Output().Sensitive {
 			for _, resource := range unit.Output().Resources {
-				secrets = secrets.With(resource.Content)
+				contents = append(contents, resource.Content)
 			}
 		}
 		seen[unit] = true
 	}
-	return secrets
+	return diff.SecretsIn(contents)
 }
 
 // added returns the units that the profile did not have.

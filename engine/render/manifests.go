@@ -17,16 +17,22 @@ import (
 // documents yields the YAML documents of a text, each with the number of lines before it.
 func documents(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		start, end, before, lines := 0, 0, 0, 0
-		for line := range strings.Lines(text) {
-			lines++
-			if rest, separates := strings.CutPrefix(line, "---"); separates && isBlank(rest) {
-				if !yield(before, text[start:end]) {
-					return
-				}
-				start, before = end+len(line), lines
+		start, before := 0, 0
+		for at := 0; ; {
+			found := strings.Index(text[at:], "---")
+			if found < 0 {
+				break
 			}
-			end += len(line)
+			end := at + found
+			rest, _, _ := strings.Cut(text[end+len("---"):], "\n")
+			at = min(end+len("---")+len(rest)+1, len(text))
+			if end > 0 && text[end-1] != '\n' || !isBlank(rest) {
+				continue
+			}
+			if !yield(before, text[start:end]) {
+				return
+			}
+			start, before = at, before+strings.Count(text[start:end], "\n")+1
 		}
 		yield(before, text[start:])
 	}

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"maps"
 	"sync"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
@@ -56,7 +55,13 @@ func (p *program) fixedFor(r *run, given table) fixedTexts {
 }
 
 func familyKey(install render.Install, given table) string {
-	return object.Digest(install.Namespace, install.Name, install.KubeVersion, install.HasVariables, outline(given))
+	outline := mapScalars(given, func(scalar any) any {
+		if mayVary(scalar) {
+			return "scalar"
+		}
+		return scalar
+	})
+	return object.Digest(install.Namespace, install.Name, install.KubeVersion, install.HasVariables, outline)
 }
 
 func mayVary(value any) bool {
@@ -69,34 +74,12 @@ func mayVary(value any) bool {
 	return false
 }
 
-// outline returns values without the scalars that may vary.
-func outline(value any) any {
-	switch typed := value.(type) {
-	case table:
-		outlined := maps.Clone(typed)
-		for key, item := range typed {
-			outlined[key] = outline(item)
-		}
-		return outlined
-	case []any:
-		outlined := make([]any, len(typed))
-		for i, item := range typed {
-			outlined[i] = outline(item)
-		}
-		return outlined
-	}
-	if mayVary(value) {
-		return "scalar"
-	}
-	return value
-}
-
 type widener struct {
 	count   varying
 	widened bool
 }
 
-// widen returns a pattern that also fits a value of the same outline.
+// widen returns a pattern that also fits another value of its family.
 func (w *widener) widen(pattern, value any) any {
 	switch typed := pattern.(type) {
 	case table:

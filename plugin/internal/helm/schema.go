@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xeipuuv/gojsonschema"
@@ -56,11 +57,19 @@ func compileSchema(text []byte) (s *schema, err error) {
 	return s, err
 }
 
+// asJSONNumber gives a number the type that the validator wants.
+func asJSONNumber(scalar any) any {
+	if number, isNumber := scalar.(float64); isNumber {
+		return json.Number(strconv.FormatFloat(number, 'f', -1, 64))
+	}
+	return scalar
+}
+
 func (s *schema) check(values table) error {
 	if err := s.linked.checkCost(values); err != nil {
 		return err
 	}
-	result, err := s.validator.Validate(gojsonschema.NewGoLoader(values))
+	result, err := s.validator.Validate(gojsonschema.NewRawLoader(mapScalars(values, asJSONNumber)))
 	if err != nil || result.Valid() {
 		return err
 	}
