@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
@@ -41,11 +40,6 @@ func documents(text string) iter.Seq2[int, string] {
 func isBlank(line string) bool {
 	line = strings.TrimSpace(line)
 	return line == "" || line[0] == '#'
-}
-
-// parse returns the values of some YAML. Equal texts share them, so they must not be changed.
-func (r *Renderer) parse(text string) ([]any, error) {
-	return r.documents.Try(text, func() ([]any, error) { return manifest.Payload(text) })
 }
 
 // manifestsIn returns the objects in pieces, and records in output what is wrong with the others.
@@ -91,7 +85,7 @@ func (a *attempt) strayFile(p piece) error {
 }
 
 func (a *attempt) manifestsOf(p piece, before int, text string, mayBeList bool) (resources []*Resource, err error) {
-	values, err := a.parse(text)
+	values, err := a.parseManifest(text)
 	if err != nil {
 		return nil, p.syntaxFault(BadManifest, before, text, err)
 	}
@@ -136,6 +130,9 @@ func (a *attempt) resourceOf(written *document, value any) ([]*Resource, error) 
 	case whole:
 		if !p.rendered {
 			p.Line = line
+		}
+		if p.rendered && p.lines == nil { // no line of the user's can be found in it
+			written = nil
 		}
 		return []*Resource{{Content: content, Place: p.Place, written: written}}, nil
 	case a.Feature == api.Helm && isMap && (len(fields) == 0 || isKept(content)):

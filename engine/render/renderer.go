@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"sync"
 
@@ -28,6 +29,9 @@ type Renderer struct {
 	contents  parallel.Memo[string, *world.Memo[Content]]
 	outputs   parallel.Memo[string, *Output]
 	documents parallel.Memo[string, []any]
+	manifests parallel.Memo[textHash, []any]
+	seeds     [2]maphash.Seed
+	firsts    parallel.Memo[chartResource, any]
 	asYAML    parallel.Memo[string, string]
 	files     parallel.Memo[treePath, []piece]
 	inputs    parallel.Memo[treePath, []string]
@@ -48,7 +52,8 @@ type Options struct {
 func New(scripts *script.Runtime, options Options) *Renderer {
 	var limits template.Limits
 	limits.Time, limits.Memory = scripts.Limits()
-	return &Renderer{Options: options, scripts: scripts, templates: &template.Parser{Limits: limits}}
+	seeds := [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+	return &Renderer{Options: options, scripts: scripts, templates: &template.Parser{Limits: limits}, seeds: seeds}
 }
 
 // Render returns what a profile deploys on the view's cluster.
