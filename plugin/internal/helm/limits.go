@@ -76,7 +76,13 @@ func (e *executor) limited(name string, function reflect.Value) reflect.Value {
 		if changes && e.aroundChange != nil {
 			defer e.aroundChange(name, arguments)()
 		}
-		return invoke(in)
+		results := invoke(in)
+		if signature.Out(0) == reflect.TypeFor[string]() {
+			if unknown := e.stillUnknown(name, arguments, results[0].String()); unknown != "" {
+				results[0] = reflect.ValueOf(unknown)
+			}
+		}
+		return results
 	})
 }
 

@@ -17,10 +17,11 @@ import (
 var examiningFunctions = strings.Fields("add add1 add1f addf atoi ceil contains deepEqual dig div divf float64 floor " +
 	"fromJson fromJsonArray fromYaml fromYamlArray get has hasKey hasPrefix hasSuffix int int64 max maxf min minf mod mul mulf " +
 	"mustFromJson mustHas mustRegexFind mustRegexFindAll mustRegexMatch mustRegexSplit omit pick pluck regexFind regexFindAll " +
-	"regexMatch regexSplit round semver semverCompare split splitList splitn sub subf toDecimal")
+	"regexMatch regexSplit round semver semverCompare split splitList splitn sub subf toDecimal " +
+	"mustWithout sortAlpha without")
 
 // searchingFunctions examine the items of a list too.
-var searchingFunctions = strings.Fields("deepEqual has mustHas")
+var searchingFunctions = strings.Fields("deepEqual has mustHas mustWithout sortAlpha without")
 
 func errUnknown(text string) error { return fmt.Errorf("it tests %s", text) }
 
@@ -60,4 +61,22 @@ func (e *executor) checkExamined(function string, arguments []any) error {
 		}
 	}
 	return nil
+}
+
+// stillUnknown returns a marker for the result of a call that has cut, hashed or encoded an unknown value beyond recognition, or else "".
+func (e *executor) stillUnknown(function string, arguments []any, result string) string {
+	for _, argument := range arguments {
+		text, is := e.unknownText(argument)
+		if !is {
+			continue
+		}
+		if function == "kindOf" || function == "typeOf" || marker.Origin(result) != "" || !marker.In(text) && api.HasVariable(result) {
+			return ""
+		}
+		if !marker.In(text) {
+			text = marker.New("variable")
+		}
+		return marker.Derive(text, function, result)
+	}
+	return ""
 }

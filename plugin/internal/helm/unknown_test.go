@@ -16,6 +16,9 @@ func TestAChartMayPrintAnUnknownValueAndNotTestIt(t *testing.T) {
 		`{{ if eq .Values.x "large" }}{{ end }}`:                       true,
 		`{{ if lt .Values.x "large" }}{{ end }}`:                       true,
 		`{{ if .Values.x | lower | ne "large" }}{{ end }}`:             true,
+		`{{ list .Values.x "a" | sortAlpha | first }}`:                 true,
+		`{{ if eq (kindOf .Values.x) "string" }}{{ end }}`:             false,
+		`{{ .Values.x | b64enc | trunc 3 }}`:                           false,
 		`{{ if gt (int .Values.x) 1 }}{{ end }}`:                       true,
 		`{{ if semverCompare ">1.30" .Values.x }}{{ end }}`:            true,
 		`{{ range splitList "," .Values.x }}{{ end }}`:                 true,
@@ -42,5 +45,18 @@ func TestAChartMayTestItsOwnDollarSigns(t *testing.T) {
 	c := must(New(Options{}).Load(chartFiles("templates/t.yaml", `{{ $own := "${HOME}" }}{{ if eq $own "a" }}{{ end }}`), "."))
 	if _, err := c.Render(t.Context(), installWith("x: 1")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestWhatAChartMakesOfAnUnknownValueIsUnknown(t *testing.T) {
+	for _, function := range []string{"trunc 1", "substr 3 5", "b64enc", "sha256sum | trunc 4"} {
+		c := must(New(Options{}).Load(chartFiles("templates/t.yaml", `{{ if eq (.Values.x | `+function+`) "a" }}{{ end }}`), "."))
+		for _, unknown := range []string{marker.New("size"), "${size}"} {
+			install := installWith("x: " + unknown)
+			install.HasVariables = !marker.In(unknown)
+			if _, err := c.Render(t.Context(), install); err == nil || !marker.In(err.Error()) {
+				t.Errorf("%s with %s: %v", function, unknown, err)
+			}
+		}
 	}
 }
