@@ -65,11 +65,12 @@ func failUnsettled(verdicts []*Verdict, chained []int, cycle [][]*Verdict) (sett
 			settled = append(settled, place)
 		}
 	}
+	cause := finding.ClassifierFailed.
+		New("the labels of %s oscillate: setting them changes which clusters are selected, and they never settle", phrase.Some(names)).
+		Hinting("Do not select clusters by the absence of a label that the selection leads to.")
 	for _, place := range unsettled {
 		c := verdicts[place].Classifier
-		verdicts[place] = (&Verdict{Classifier: c}).fail(
-			finding.ClassifierFailed.New("the labels of %s oscillate: setting them changes which clusters are selected, and they never settle", phrase.Some(names)).
-				At(c.Object, "spec.matchResources").Hinting("Do not select clusters by the absence of a label that the selection leads to."))
+		verdicts[place] = (&Verdict{Classifier: c}).fail(cause.At(c.Object, "spec.matchResources"))
 	}
 	return settled
 }
@@ -105,7 +106,10 @@ func (c *Cluster) view(listed *object.Object) *object.Object {
 		return known.labelled
 	}
 	// Without our annotations, a second run shows a script what the first did.
-	ours := []manifest.Change{{Section: manifest.Annotations, Key: RecordAnnotation}, {Section: manifest.Annotations, Key: RemovalsAnnotation}}
+	ours := []manifest.Change{
+		{Section: manifest.Annotations, Key: RecordAnnotation},
+		{Section: manifest.Annotations, Key: RemovalsAnnotation},
+	}
 	labelled := manifest.Apply(listed, ours).WithLabels(c.Now)
 	c.viewed.Store(&clusterView{listed, labelled})
 	return labelled

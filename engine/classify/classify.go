@@ -203,7 +203,8 @@ func (r *run) readClassifiers(ctx context.Context, known func(*object.Object) *C
 			r.unserved[kind.Name] = true
 		} else if err != nil {
 			r.unreadable[kind.Name] = true
-			r.findings = append(r.findings, finding.ClassifierFailed.New("%v", err).Hinting("The labels that this kind of classifier owns stay as they are."))
+			found := finding.ClassifierFailed.New("%v", err).Hinting("The labels that this kind of classifier owns stay as they are.")
+			r.findings = append(r.findings, found)
 		}
 		objects = append(objects, listed...)
 	}
@@ -312,7 +313,8 @@ func (r *run) collectFindings(result *Result) []finding.Finding {
 		}
 	}
 	if stranded > 0 && len(r.classifiers) == 0 && !r.input.Live {
-		findings = append(findings, finding.NoClassifiers.New("the input has no classifier, so the labels on record for %s stay", phrase.Plural(stranded, "cluster")))
+		clusters := phrase.Plural(stranded, "cluster")
+		findings = append(findings, finding.NoClassifiers.New("the input has no classifier, so the labels on record for %s stay", clusters))
 	}
 	return findings
 }

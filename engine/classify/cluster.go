@@ -1,13 +1,11 @@
 package classify
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync/atomic"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
@@ -73,58 +71,6 @@ func (c *Cluster) Change(key string) Change {
 // Labelled returns the cluster's object with its new labels.
 func (c *Cluster) Labelled() *object.Object { return c.WithLabels(c.Now) }
 
-// Writes returns what brings one copy of the cluster, in a file or in the management cluster,
-// up to date. It leaves alone the keys of owners for which skip, if set, holds.
-func (c *Cluster) Writes(target *object.Object, skip func(owner string) bool) []manifest.Change {
-	if c.Frozen {
-		return nil
-	}
-	stored, hasRecord := target.Annotation(RecordAnnotation)
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(c.Record)), maps.Keys(c.Before))
-	var own Record // the target's, parsed only if it is needed
-	if read, _ := c.Annotation(RecordAnnotation); stored != read {
-		own, _ = RecordOf(target) // a file's record may be older than the fleet's
-		keys = slices.AppendSeq(keys, maps.Keys(own))
-	}
-	slices.Sort(keys)
-	var writes []manifest.Change
-	record := make(Record, len(c.Record))
-	for _, key := range slices.Compact(keys) {
-		holding, held := c.Record[key]
-		before := c.Before[key]
-		if skip != nil && (skip(cmp.Or(holding.Owner, before.Owner)) || slices.Contains(c.sveltosKeeps, key)) {
-			if own == nil {
-				own, _ = RecordOf(target)
-			}
-			if own[key].Owner != "" { // it may remember a value set by hand
-				record[key] = own[key]
-			}
-			continue
-		}
-		// The value to put back is the target's own, not that of a file that lies over it.
-		if old, was := target.Label(key); skip != nil && target != c.Object && holding.Replaced != before.Replaced {
-			if holding.Replaced = before.Replaced; was && holding.isByHand(old, before) {
-				holding.Replaced = &old
-			}
-		}
-		// From here on the record outranks reports, so it is written even if it is empty.
-		if hasRecord = true; held {
-			record[key] = holding
-		}
-		now, present := c.Now[key]
-		switch old, was := target.Label(key); {
-		case present && (!was || old != now || slices.Contains(target.Origin.UnquotedLabels, key)):
-			writes = append(writes, manifest.Change{Section: manifest.Labels, Key: key, Value: &now})
-		case was && !present:
-			writes = append(writes, manifest.Change{Section: manifest.Labels, Key: key})
-		}
-	}
-	if text := record.String(); hasRecord && text != stored {
-		writes = append(writes, manifest.Change{Section: manifest.Annotations, Key: RecordAnnotation, Value: &text})
-	}
-	return writes
-}
-
 // Undecided returns the keys whose label or record is to change, but for those that Sveltos' controller writes.
 func (c *Cluster) Undecided(predicted func(owner string) bool) (keys []string) {
 	for _, record := range []Record{c.Before, c.Record} {
@@ -162,7 +108,8 @@ func (c *Cluster) Without(keys []string) *Cluster {
 // UnquotedLabels warns of a cluster's labels that an API server would refuse.
 func UnquotedLabels(cluster *object.Object) (findings []finding.Finding) {
 	for _, key := range cluster.Origin.UnquotedLabels {
-		findings = append(findings, finding.UnquotedLabel.New("the value of the label %s is not a string", key).At(cluster, "metadata.labels."+key).On(cluster.Ref))
+		found := finding.UnquotedLabel.New("the value of the label %s is not a string", key)
+		findings = append(findings, found.At(cluster, "metadata.labels."+key).On(cluster.Ref))
 	}
 	return findings
 }

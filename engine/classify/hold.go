@@ -165,14 +165,16 @@ func (s *settlement) holdFinding(owner string, reason HoldReason, group *heldGro
 	case TooMany:
 		tally := s.braked[owner]
 		found = finding.RemovalHeld.New("%s, since it would let go of %s", group, tally).Hinting(fmt.Sprintf(
-			"Check that its input is whole. If the labels are to go, run once with --max-removals %d (the function's maxRemovals).", tally.leaving))
+			"Check that its input is whole. If the labels are to go, run once with --max-removals %d (the function's maxRemovals).",
+			tally.leaving))
 	case KindCameBack:
 		found = finding.RemovalHeld.New("%s, since %s was gone and has had no object since", group, group.awaits).
 			Hinting("Restore the objects. If the labels are to go, give --prune.")
 	case FilterBroke:
 		broken := v.brokenFor(group.clusters[0])
 		found = broken.Finding(finding.RemovalHeld, v.Object, "breaks on "+broken.Object.String()).
-			Hinting("Correct the object or the filter. The label stays here, but Sveltos' controller would leave the object out and remove it.")
+			Hinting("Correct the object or the filter. " +
+				"The label stays here, but Sveltos' controller would leave the object out and remove it.")
 		found.Message = fmt.Sprintf("%s, since %s", group, found.Message)
 		return found
 	case NothingSelected:

@@ -185,7 +185,8 @@ func matchResources(s *script.Session, c *Classifier, selections []selector.Sele
 		}
 		if len(selection.Matched) == 0 && c.Script == nil && seen.matches {
 			seen.matches = false
-			seen.reason = fmt.Sprintf("%s selects no %s (%d before its filters)", each.Field, each.Query.Kind.Name, len(selection.Candidates))
+			kind := each.Query.Kind.Name
+			seen.reason = fmt.Sprintf("%s selects no %s (%d before its filters)", each.Field, kind, len(selection.Candidates))
 		}
 		selections[i], all = selection, append(all, selection.Matched...)
 	}
@@ -242,8 +243,8 @@ func lookAtProperties(ctx context.Context, c *Classifier, inside managed.Cluster
 			seen.wants = append(seen.wants, api.Label{Key: wanted.Key, Value: value})
 		case isText || slices.ContainsFunc(properties, func(o *object.Object) bool { return o.Name == name }):
 			unusable = append(unusable, wanted.Key)
-			seen.findings = append(seen.findings, finding.PropertyNotALabel.New("the value of the property %s cannot be the value of the label %s", name, wanted.Key).
-				At(c.Object, fmt.Sprintf("spec.properties[%d]", i)))
+			found := finding.PropertyNotALabel.New("the value of the property %s cannot be the value of the label %s", name, wanted.Key)
+			seen.findings = append(seen.findings, found.At(c.Object, fmt.Sprintf("spec.properties[%d]", i)))
 		}
 	}
 	if unusable != nil {

@@ -102,10 +102,22 @@ func runScripts(s *script.Session, c *Classifier, selections []selector.Selectio
 	if err != nil {
 		return v.fail(c.Script.Fail(err).Finding(finding.ClassifierFailed, c.Object, "fails"))
 	}
-	v.Wants, v.withheld = make(map[object.Ref][]api.Label, len(entries)), s.Withholding()
+	v.withheld, v.reads = s.Withholding(), reads
+	if problems := v.want(s, entries); len(problems) > 0 {
+		v.fail(finding.ClassifierFailed.New("classificationLua returns entries that name no cluster: %s", phrase.Some(problems)).
+			At(c.Object, c.Script.Field).
+			Hinting("The other entries are labelled, and no label of this classifier is removed until this is fixed."))
+	}
+	v.tryBroken(s)
+	return v
+}
+
+// want makes the verdict want the clusters that its script names, and returns what is wrong with the other entries.
+func (v *Verdict) want(s *script.Session, entries []script.Entry) []string {
+	v.Wants = make(map[object.Ref][]api.Label, len(entries))
 	problems := map[string]bool{}
 	for _, entry := range entries {
-		cluster, known := api.ClusterRef{Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}.Ref()
+		cluster, known := clusterOf(entry)
 		switch {
 		case entry.Problem != "" && entry.Name != "":
 			problems[fmt.Sprintf("%s (%s)", entry.Problem, s.Vet(entry.Name))] = true
@@ -114,16 +126,14 @@ func runScripts(s *script.Session, c *Classifier, selections []selector.Selectio
 		case !known:
 			problems[fmt.Sprintf("the kind %q (%s) is neither Cluster nor SveltosCluster", s.Vet(entry.Kind), s.Vet(cluster.Path()))] = true
 		default:
-			v.Wants[cluster] = c.Sets
+			v.Wants[cluster] = v.Sets
 		}
 	}
-	if len(problems) > 0 {
-		v.fail(finding.ClassifierFailed.New("classificationLua returns entries that name no cluster: %s", phrase.Some(slices.Sorted(maps.Keys(problems)))).
-			At(c.Object, c.Script.Field).Hinting("The other entries are labelled, and no label of this classifier is removed until this is fixed."))
-	}
-	v.tryBroken(s)
-	v.reads = reads
-	return v
+	return slices.Sorted(maps.Keys(problems))
+}
+
+func clusterOf(entry script.Entry) (cluster object.Ref, known bool) {
+	return api.ClusterRef{Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}.Ref()
 }
 
 // looksLike reports whether the script could not tell its objects from those of an earlier verdict.
@@ -140,7 +150,7 @@ func (v *Verdict) tryBroken(s *script.Session) {
 	for _, tried := range trials(v.Selections) {
 		entries, err := namedClusters(s, v.Script, tried.inputs)
 		for _, entry := range entries {
-			cluster, known := api.ClusterRef{Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}.Ref()
+			cluster, known := clusterOf(entry)
 			if !known || entry.Problem != "" {
 				v.brokenAnywhere = tried.broken
 			} else if _, named := v.Wants[cluster]; !named && v.broken[cluster] == nil {

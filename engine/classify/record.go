@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -92,7 +90,7 @@ func RecordOf(cluster *object.Object) (Record, error) {
 func (r Record) String() string {
 	// Written by hand because a run encodes one for each cluster, and reflection shows in profiles.
 	text := append(make([]byte, 0, 32+112*len(r)), `{"version":`+strconv.Itoa(recordVersion)+`,"keys":{`...)
-	for i, key := range slices.Sorted(maps.Keys(r)) {
+	for i, key := range keysOf(r) {
 		if i > 0 {
 			text = append(text, ',')
 		}

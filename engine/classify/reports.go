@@ -44,7 +44,8 @@ func reportsIn(o *object.Object) iter.Seq2[object.Ref, reported] {
 			yield(api.ClusterOf(o), reported{api.Classifier, name, status, o})
 		default:
 			for _, entry := range clusterStatuses(o) {
-				if cluster, known := api.ClusterRefAt(entry.Map("clusterRef")); known && !yield(cluster, reported{o.Kind, o.Name, entry, o}) {
+				cluster, known := api.ClusterRefAt(entry.Map("clusterRef"))
+				if known && !yield(cluster, reported{o.Kind, o.Name, entry, o}) {
 					return
 				}
 			}
@@ -163,7 +164,10 @@ func (r Report) Content() object.Fields {
 		"apiVersion": api.ManagementReport.APIVersion(api.SveltosVersion), "kind": api.ManagementReport.Name,
 		"metadata": map[string]any{"name": r.Ref().Name, "namespace": r.Cluster.Namespace, "labels": labels},
 		"spec": map[string]any{
-			"classifierName": r.Classifier, "clusterNamespace": r.Cluster.Namespace, "clusterName": r.Cluster.Name, "clusterType": clusterType,
+			"classifierName":   r.Classifier,
+			"clusterNamespace": r.Cluster.Namespace,
+			"clusterName":      r.Cluster.Name,
+			"clusterType":      clusterType,
 		},
 		"status": r.Status(),
 	}
@@ -222,8 +226,11 @@ func (r *Result) ReportedConflicts(classifierReports []*object.Object) map[objec
 	for cluster, all := range indexReports(slices.Concat(r.Reports, classifierReports), classifiers) {
 		for _, report := range all {
 			for _, label := range slices.Concat(report.status.Maps("unmanagedLabels"), report.status.Maps("unManagedLabels")) {
-				conflict := Conflict{Key: label.String("key"), WantedBy: report.kind.Name + "/" + report.name, Owner: ownerIn(label.String("failureMessage"))}
-				conflicts[cluster] = append(conflicts[cluster], conflict)
+				conflicts[cluster] = append(conflicts[cluster], Conflict{
+					Key:      label.String("key"),
+					WantedBy: report.kind.Name + "/" + report.name,
+					Owner:    ownerIn(label.String("failureMessage")),
+				})
 			}
 		}
 	}

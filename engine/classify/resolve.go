@@ -126,7 +126,8 @@ func (s *settlement) inDoubt(c *Cluster, key string, holding Holding) bool {
 		return false
 	}
 	if s.input.Live && holding.From == FromFiles {
-		c.findings = append(c.findings, finding.OwnerNotGiven.New("%s stays: its owner %s came from files that are not given", key, holding.Owner).On(c.Ref))
+		found := finding.OwnerNotGiven.New("%s stays: its owner %s came from files that are not given", key, holding.Owner)
+		c.findings = append(c.findings, found.On(c.Ref))
 	} else if kind, _, _ := strings.Cut(holding.Owner, "/"); s.input.Live && s.unserved[kind] {
 		c.findings = append(c.findings, finding.OwnerNotGiven.New("%s stays: the kind of its owner %s is not served", key, holding.Owner).
 			On(c.Ref).
@@ -147,8 +148,8 @@ func (s *settlement) award(c *Cluster, winner claim) {
 	if present && !setBySveltos && holding.isByHand(now, before) {
 		holding.Replaced = new(now)
 		if now != winner.value {
-			c.findings = append(c.findings, finding.LabelReplaced.New("it replaces %s=%s, which was set by hand, with %s", winner.key, now, winner.value).
-				At(winner.by.Object, winner.by.labelField(winner.key)).On(c.Ref))
+			found := finding.LabelReplaced.New("it replaces %s=%s, which was set by hand, with %s", winner.key, now, winner.value)
+			c.findings = append(c.findings, found.At(winner.by.Object, winner.by.labelField(winner.key)).On(c.Ref))
 		}
 	}
 	c.Record[winner.key] = holding

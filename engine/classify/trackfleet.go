@@ -100,7 +100,8 @@ func (r *run) regroup(last *settlement) *settlement {
 
 // updateReports brings the index up to date, and returns the clusters whose reports differ.
 func (f *trackedFleet) updateReports(r *run, lists fleetLists, change *fleetChange) (touched []object.Ref) {
-	statuses := slices.DeleteFunc(slices.Collect(maps.Values(r.latest)), func(o *object.Object) bool { return len(clusterStatuses(o)) == 0 })
+	namesNoCluster := func(o *object.Object) bool { return len(clusterStatuses(o)) == 0 }
+	statuses := slices.DeleteFunc(slices.Collect(maps.Values(r.latest)), namesNoCluster)
 	object.Sort(statuses)
 	if f.reports == nil {
 		f.reports = reports{}

@@ -81,7 +81,8 @@ func (v *Verdict) Errors() (texts []string) {
 	}
 	if len(v.faults) > 0 {
 		first := slices.MinFunc(slices.Collect(maps.Keys(v.faults)), object.Ref.Compare)
-		texts = append(texts, fmt.Sprintf("it fails on %s, such as %s: %s", phrase.Plural(len(v.faults), "cluster"), first, v.faults[first]))
+		clusters := phrase.Plural(len(v.faults), "cluster")
+		texts = append(texts, fmt.Sprintf("it fails on %s, such as %s: %s", clusters, first, v.faults[first]))
 	}
 	return texts
 }
@@ -127,7 +128,9 @@ func (v *Verdict) selectsEmptyKind(kind string) bool {
 // mightTake reports whether the classifier could be next in line for a key, were it not for a
 // fault or, with orUnseen, for a cluster that it cannot look into.
 func (v *Verdict) mightTake(cluster object.Ref, key string, orUnseen bool) bool {
-	return (v.Failed || v.doubts[cluster].failed || orUnseen) && v.Unsure(cluster, key) && (v.SetsKey(key) || v.Broken() && len(v.Sets) == 0)
+	counts := v.Failed || v.doubts[cluster].failed || orUnseen
+	maySet := v.SetsKey(key) || v.Broken() && len(v.Sets) == 0
+	return counts && maySet && v.Unsure(cluster, key)
 }
 
 // Inputs returns the objects that reached a ManagementClusterClassifier's script.

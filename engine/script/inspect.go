@@ -26,16 +26,18 @@ func (l *Lua) MaySet(global string) bool {
 func uses(proto *lua.FunctionProto, opcode int, global string, topLevel bool) []Use {
 	var found []Use
 	for pc, word := range proto.Code {
-		if op := instruction(word); op.code() == opcode && op.bx() < len(proto.Constants) && proto.Constants[op.bx()] == lua.LString(global) {
-			use := Use{Line: proto.DbgSourcePositions[pc], TopLevel: topLevel}
-			if pc+1 < len(proto.Code) {
-				next := instruction(proto.Code[pc+1])
-				if index, isConstant := next.constantC(); next.code() == lua.OP_GETTABLEKS && next.b() == op.a() && isConstant {
-					use.Key = proto.Constants[index].String()
-				}
-			}
-			found = append(found, use)
+		op := instruction(word)
+		if op.code() != opcode || op.bx() >= len(proto.Constants) || proto.Constants[op.bx()] != lua.LString(global) {
+			continue
 		}
+		use := Use{Line: proto.DbgSourcePositions[pc], TopLevel: topLevel}
+		if pc+1 < len(proto.Code) {
+			next := instruction(proto.Code[pc+1])
+			if index, isConstant := next.constantC(); next.code() == lua.OP_GETTABLEKS && next.b() == op.a() && isConstant {
+				use.Key = proto.Constants[index].String()
+			}
+		}
+		found = append(found, use)
 	}
 	for _, inner := range proto.FunctionPrototypes {
 		found = append(found, uses(inner, opcode, global, false)...)

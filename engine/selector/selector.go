@@ -26,7 +26,8 @@ func (c *Compiler) Selector(field string, spec api.ResourceSelector) *Selector {
 		c.Invalid(field+".kind", "%s.kind is required", field)
 	}
 	if group, version, mixed := strings.Cut(spec.Group+"/"+spec.Version, "/"); mixed && strings.Contains(version, "/") {
-		c.Invalid(field, "%s has a '/' in its group or version; write them apart, as in group: %s, version: v1", field, cmp.Or(group, "apps"))
+		c.Invalid(field, "%s has a '/' in its group or version; write them apart, as in group: %s, version: v1",
+			field, cmp.Or(group, "apps"))
 	}
 	labelTerms, fault := spec.Selector.Terms()
 	if fault != nil {
@@ -36,11 +37,13 @@ func (c *Compiler) Selector(field string, spec api.ResourceSelector) *Selector {
 	if fault != nil {
 		c.Invalid(field+fault.Field, "%s", fault.Text)
 	}
+	const warning = " Its labels stay here, but Sveltos' controller would take the rule for false and remove them."
+	kind := object.Kind{Group: spec.Group, Name: spec.Kind}
 	return &Selector{
 		Field: field,
-		Query: object.Query{Kind: object.Kind{Group: spec.Group, Name: spec.Kind}, Version: spec.Version, Namespace: spec.Namespace, Name: spec.Name},
+		Query: object.Query{Kind: kind, Version: spec.Version, Namespace: spec.Namespace, Name: spec.Name},
 		Terms: append(labelTerms, filterTerms...),
-		Rules: c.Rules(field+".evaluateCEL", spec.EvaluateCEL, " Its labels stay here, but Sveltos' controller would take the rule for false and remove them."),
+		Rules: c.Rules(field+".evaluateCEL", spec.EvaluateCEL, warning),
 		Lua:   c.Lua(field+".evaluate", spec.Evaluate),
 	}
 }

@@ -74,7 +74,8 @@ func asWritten(classified *engine.Classification, writes []*LabelWrite, made map
 
 // OnlyInFiles is the finding on a cluster that cannot be written to, since the server does not have it.
 func OnlyInFiles(cluster object.Ref) finding.Finding {
-	return finding.UnknownCluster.New("it is only in the files, so nothing is written to it").On(cluster).Hinting("Apply the cluster first.")
+	return finding.UnknownCluster.New("it is only in the files, so nothing is written to it").On(cluster).
+		Hinting("Apply the cluster first.")
 }
 
 // Reports returns the reports to bring in line with what was applied.

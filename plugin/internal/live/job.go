@@ -121,8 +121,10 @@ func awaitJob(ctx context.Context, server *Server, path string, timeout time.Dur
 			unread = err
 		}
 		for _, condition := range job.Maps("status", "conditions") {
-			if kind := condition.String("type"); condition.String("status") == "True" && (kind == managed.JobComplete || kind == managed.JobFailed) {
-				return managed.JobResult{Complete: kind == managed.JobComplete, Message: cmp.Or(condition.String("message"), condition.String("reason"))}, nil
+			kind := condition.String("type")
+			if condition.String("status") == "True" && (kind == managed.JobComplete || kind == managed.JobFailed) {
+				message := cmp.Or(condition.String("message"), condition.String("reason"))
+				return managed.JobResult{Complete: kind == managed.JobComplete, Message: message}, nil
 			}
 		}
 		select {

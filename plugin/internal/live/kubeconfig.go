@@ -32,7 +32,8 @@ func kubeconfigOf(ctx context.Context, management object.Lister, cluster object.
 		}
 		spec := stored.Content.Map("spec")
 		if spec.Bool("pullMode") || spec["workloadIdentity"] != nil {
-			return nil, fmt.Errorf("it has no kubeconfig Secret, being in pull mode or using workload identity; give --managed-context %s=CONTEXT", cluster.Path())
+			return nil, fmt.Errorf("it has no kubeconfig Secret, being in pull mode or using workload identity; "+
+				"give --managed-context %s=CONTEXT", cluster.Path())
 		}
 		name, key = cmp.Or(spec.String("kubeconfigName"), cluster.Name+"-sveltos-kubeconfig"), spec.String("kubeconfigKeyName")
 	}
@@ -67,7 +68,8 @@ func parseKubeconfig(text []byte) (*rest.Config, error) {
 	for _, user := range file.AuthInfos {
 		switch {
 		case user.Exec != nil:
-			return nil, errors.New("is refused: it has `exec`, which runs a command; give --managed-context to use a kubeconfig of your own")
+			return nil, errors.New("is refused: it has `exec`, which runs a command; " +
+				"give --managed-context to use a kubeconfig of your own")
 		case user.AuthProvider != nil:
 			return nil, errors.New("is refused: it has an `auth-provider`; give --managed-context to use a kubeconfig of your own")
 		case user.TokenFile+user.ClientCertificate+user.ClientKey != "":

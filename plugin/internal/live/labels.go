@@ -121,8 +121,9 @@ func (w *Writer) write(ctx context.Context, write *LabelWrite) error {
 		now, _ := w.Server.get(ctx, path, acceptMetadata) // without which they stay unknown
 		write.Managers = labelManagers(now)
 	}
+	patch := object.Fields{"metadata": metadata}
 	for range maxRetries {
-		reply, err := w.Server.send(ctx, http.MethodPatch, path, object.Fields{"metadata": metadata}, writeOptions{acceptMetadata, w.DryRun})
+		reply, err := w.Server.send(ctx, http.MethodPatch, path, patch, writeOptions{acceptMetadata, w.DryRun})
 		if err == nil && w.Cache != nil {
 			w.Cache.sawCluster(served.adopt(reply))
 		}
@@ -150,7 +151,8 @@ func (w *Writer) write(ctx context.Context, write *LabelWrite) error {
 func sameToClassifiers(read, now *object.Object) bool {
 	oldRecord, _ := read.Annotation(classify.RecordAnnotation)
 	record, _ := now.Annotation(classify.RecordAnnotation)
-	return read.Content.String("metadata", "uid") == now.Content.String("metadata", "uid") && oldRecord == record && maps.Equal(read.Labels(), now.Labels())
+	isSame := read.Content.String("metadata", "uid") == now.Content.String("metadata", "uid")
+	return isSame && oldRecord == record && maps.Equal(read.Labels(), now.Labels())
 }
 
 // labelManagers returns the field managers, other than ours, that have set an object's labels, by key.

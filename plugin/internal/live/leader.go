@@ -31,7 +31,8 @@ func (s *Server) Lead(ctx context.Context, namespace string, work func(context.C
 	leases, dryRun := client.Leases(namespace), []string{metav1.DryRunAll}
 	lease, err := leases.Get(ctx, LeaseName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		_, err = leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: LeaseName}}, metav1.CreateOptions{DryRun: dryRun})
+		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: LeaseName}}
+		_, err = leases.Create(ctx, lease, metav1.CreateOptions{DryRun: dryRun})
 	} else if err == nil {
 		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{DryRun: dryRun})
 	}
@@ -46,7 +47,10 @@ func (s *Server) Lead(ctx context.Context, namespace string, work func(context.C
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()},
 		},
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
-		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(leading context.Context) { elected <- leading }, OnStoppedLeading: func() {}},
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(leading context.Context) { elected <- leading },
+			OnStoppedLeading: func() {},
+		},
 	})
 	if err != nil {
 		return err

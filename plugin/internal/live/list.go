@@ -63,7 +63,8 @@ func (s *Server) list(
 	const restarts = 3
 	for next, expiries, pages := "", 0, 0; len(objects) <= maxObjects && pages <= maxObjects/pageSize*restarts; pages++ {
 		reply, err := do[page](ctx, s, func() *rest.Request {
-			request := s.rest.Get().AbsPath(served.path(query.Namespace, "")).SetHeader("Accept", accept).Param("limit", strconv.Itoa(pageSize))
+			request := s.rest.Get().AbsPath(served.path(query.Namespace, "")).SetHeader("Accept", accept)
+			request.Param("limit", strconv.Itoa(pageSize))
 			if next != "" {
 				request.Param("continue", next)
 			}
@@ -113,8 +114,8 @@ func (r resource) explain(verb string, query object.Query, err error) error {
 		if verb == "list" || verb == "watch" {
 			verbs = "get, list, watch"
 		}
-		return &refusal{err, fmt.Sprintf("it is forbidden to %s %s; the missing RBAC rule is {apiGroups: [%q], resources: [%q], verbs: [%s]}",
-			verb, r.kind, r.kind.Group, r.plural, verbs)}
+		rule := fmt.Sprintf("{apiGroups: [%q], resources: [%q], verbs: [%s]}", r.kind.Group, r.plural, verbs)
+		return &refusal{err, fmt.Sprintf("it is forbidden to %s %s; the missing RBAC rule is %s", verb, r.kind, rule)}
 	}
 	return fmt.Errorf("cannot %s %s: %w", verb, r.kind, err)
 }

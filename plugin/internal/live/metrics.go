@@ -70,7 +70,8 @@ func (m *Managed) openSource(ctx context.Context, spec *api.MetricSource) (*metr
 		source.useBasic(address.User.Username(), password)
 	}
 	if spec.SecretRef != nil {
-		if err := source.readCredentials(ctx, m, object.Ref{Kind: api.Secret, Namespace: spec.SecretRef.Namespace, Name: spec.SecretRef.Name}); err != nil {
+		secret := object.Ref{Kind: api.Secret, Namespace: spec.SecretRef.Namespace, Name: spec.SecretRef.Name}
+		if err := source.readCredentials(ctx, m, secret); err != nil {
 			return nil, err
 		}
 	}

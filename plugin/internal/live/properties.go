@@ -15,7 +15,8 @@ import (
 func Properties(ctx context.Context, from object.Lister) ([]*object.Object, error) {
 	properties, err := property.List(ctx, from)
 	if errors.Is(err, object.ErrNotServed) {
-		return nil, errors.New("the cluster has no ClusterProperty CRD (clusterproperties.about.k8s.io); install it from the About API, kubernetes-sigs/about-api")
+		return nil, errors.New("the cluster has no ClusterProperty CRD (clusterproperties.about.k8s.io); " +
+			"install it from the About API, kubernetes-sigs/about-api")
 	}
 	return properties, err
 }
@@ -33,10 +34,14 @@ func (s *Server) EditProperty(ctx context.Context, edit property.Edit, read []*o
 	case edit.Value == nil:
 		return served.explain("delete", query, s.remove(ctx, served.path("", edit.Name), read[i].Content, "resourceVersion"))
 	case i < 0:
-		_, err = s.send(ctx, http.MethodPost, served.path("", ""), property.Manifest(served.version, edit.Name, *edit.Value), writeOptions{})
+		content := property.Manifest(served.version, edit.Name, *edit.Value)
+		_, err = s.send(ctx, http.MethodPost, served.path("", ""), content, writeOptions{})
 		return served.explain("create", query, err)
 	default:
-		patch := object.Fields{"metadata": map[string]any{"resourceVersion": versionOf(read[i])}, "spec": map[string]any{"value": *edit.Value}}
+		patch := object.Fields{
+			"metadata": map[string]any{"resourceVersion": versionOf(read[i])},
+			"spec":     map[string]any{"value": *edit.Value},
+		}
 		_, err = s.send(ctx, http.MethodPatch, served.path("", edit.Name), patch, writeOptions{})
 		return served.explain("patch", query, err)
 	}

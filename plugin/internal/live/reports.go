@@ -55,7 +55,8 @@ func (w *Writer) WriteReports(ctx context.Context, reports Reports) []finding.Fi
 	var findings []finding.Finding
 	for _, err := range failures {
 		// Another run got there first, or the namespace is going; either way nothing is left to do.
-		if err != nil && !apierrors.IsAlreadyExists(err) && !apierrors.IsConflict(err) && !errors.Is(err, object.ErrNotServed) && ctx.Err() == nil {
+		isMoot := apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) || errors.Is(err, object.ErrNotServed)
+		if err != nil && !isMoot && ctx.Err() == nil {
 			findings = append(findings, finding.WriteFailed.New("a report was not written: %v", err).
 				Hinting("The labels are not affected. Fix the cause, or give --reports=false."))
 		}
@@ -105,10 +106,10 @@ func (w *Writer) reportWrites(ctx context.Context, reports Reports) (writes []fu
 }
 
 func (w *Writer) writeReport(ctx context.Context, served resource, report classify.Report, old *object.Object) error {
-	ref := report.Ref()
+	ref, options := report.Ref(), writeOptions{accept: acceptMetadata}
 	if old != nil {
 		ref = old.Ref
-	} else if _, err := w.Server.send(ctx, http.MethodPost, served.path(ref.Namespace, ""), report.Content(), writeOptions{accept: acceptMetadata}); err != nil {
+	} else if _, err := w.Server.send(ctx, http.MethodPost, served.path(ref.Namespace, ""), report.Content(), options); err != nil {
 		if apierrors.HasStatusCause(err, "NamespaceTerminating") {
 			return nil
 		}

@@ -63,7 +63,9 @@ func NewServer(config *rest.Config) (*Server, error) {
 	}
 	// A redirect would carry the credentials to an address that nobody named.
 	client = &http.Client{
-		Transport: limitedReplies{cmp.Or(client.Transport, http.DefaultTransport), maxReplyBytes}, Timeout: client.Timeout, CheckRedirect: noRedirects,
+		Transport:     limitedReplies{cmp.Or(client.Transport, http.DefaultTransport), maxReplyBytes},
+		Timeout:       client.Timeout,
+		CheckRedirect: noRedirects,
 	}
 	restClient, err := rest.UnversionedRESTClientForConfigAndClient(config, client)
 	return &Server{config: config, http: client, rest: restClient}, err

@@ -25,7 +25,8 @@ type service struct{ scheme, namespace, name, port string }
 // serviceAt reads an address of the form NAME.NAMESPACE.svc, with or without the cluster's domain.
 func serviceAt(address *url.URL) (found service, inCluster bool) {
 	labels := strings.Split(address.Hostname(), ".")
-	if len(labels) < 3 || labels[2] != "svc" || len(labels) > 3 && !strings.HasSuffix(strings.TrimSuffix(address.Hostname(), "."), ".local") {
+	isLocal := strings.HasSuffix(strings.TrimSuffix(address.Hostname(), "."), ".local")
+	if len(labels) < 3 || labels[2] != "svc" || len(labels) > 3 && !isLocal {
 		return service{}, false
 	}
 	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
@@ -66,7 +67,8 @@ func (s *Server) backendOf(ctx context.Context, to service) (pod, port string, e
 		return "", "", errors.New("the Service has no such port")
 	}
 	for _, slice := range endpoints.Maps("items") {
-		named := slices.IndexFunc(slice.Maps("ports"), func(p object.Fields) bool { return p.String("name") == ports[wanted].String("name") })
+		isWanted := func(p object.Fields) bool { return p.String("name") == ports[wanted].String("name") }
+		named := slices.IndexFunc(slice.Maps("ports"), isWanted)
 		for _, endpoint := range slice.Maps("endpoints") {
 			if named >= 0 && endpoint.Get("conditions", "ready") != false && endpoint.String("targetRef", "kind") == "Pod" {
 				return endpoint.String("targetRef", "name"), fmt.Sprint(slice.Maps("ports")[named]["port"]), nil
@@ -86,7 +88,8 @@ func (s *Server) forward(ctx context.Context, address *url.URL, port string) (ne
 	if err != nil {
 		return nil, err
 	}
-	connection, _, err := spdy.NegotiateStreaming(upgrader, &http.Client{Transport: transport, CheckRedirect: noRedirects}, request, "portforward.k8s.io")
+	client := &http.Client{Transport: transport, CheckRedirect: noRedirects}
+	connection, _, err := spdy.NegotiateStreaming(upgrader, client, request, "portforward.k8s.io")
 	if err != nil {
 		return nil, err
 	}

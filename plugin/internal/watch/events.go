@@ -51,7 +51,8 @@ func (e *eventWriter) onCluster(result *classify.Result, cluster *classify.Clust
 			message := fmt.Sprintf("Removed the label %s=%s, since %s.", change.Key, *change.Old, result.Why(change))
 			e.add(live.NewEvent(cluster.Stored(), "LabelRemoved", message, false))
 		default:
-			message := fmt.Sprintf("Changed the label %s from %s to %s, since %s.", change.Key, *change.Old, *change.New, result.Why(change))
+			why := result.Why(change)
+			message := fmt.Sprintf("Changed the label %s from %s to %s, since %s.", change.Key, *change.Old, *change.New, why)
 			e.add(live.NewEvent(cluster.Stored(), "LabelChanged", message, false))
 		}
 	}

@@ -41,6 +41,10 @@ type dueKey struct {
 	confirmed *check
 }
 
+func (k *dueKey) isSameChange(other *dueKey) bool {
+	return k.before.Equal(other.before) && k.after.Equal(other.after) && k.removes == other.removes
+}
+
 // newDueCluster keeps what is known of the keys that were due before, and still are in the same way.
 func newDueCluster(cluster *classify.Cluster, before *dueCluster, round, last *classify.Round, noticed time.Time) *dueCluster {
 	due := &dueCluster{Cluster: cluster}
@@ -50,7 +54,7 @@ func newDueCluster(cluster *classify.Cluster, before *dueCluster, round, last *c
 		if last != nil && last.Cluster(cluster.Ref) != nil {
 			k.believed = last.Cluster(cluster.Ref).Record[key].Owner == k.before.Owner
 		}
-		if known := before.find(key); known != nil && known.before.Equal(k.before) && known.after.Equal(k.after) && known.removes == k.removes {
+		if known := before.find(key); known != nil && known.isSameChange(k) {
 			k = known
 		}
 		due.keys = append(due.keys, k)

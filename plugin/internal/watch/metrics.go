@@ -55,9 +55,9 @@ func NewMetrics() *Metrics {
 		contested:     gauge("contested_labels", "Labels that someone else keeps changing."),
 		lastGood:      gauge("last_good_pass_timestamp_seconds", "When a pass last ended with all watches up and no write failing."),
 		held:          perClassifier("removals_held", "Labels that stay although their classifier no longer wants them."),
-		failing:       perClassifier("failing_classifiers", "1 for a classifier that fails, as a whole or on some cluster, and otherwise 0."),
+		failing:       perClassifier("failing_classifiers", "1 if a classifier fails, as a whole or on some cluster, or else 0."),
 		latency:       seconds("label_latency_seconds", "Time from noticing a change to having written its label."),
-		passes:        seconds("pass_duration_seconds", "Time of one pass, with its writes."),
+		passes:        seconds("pass_duration_seconds", "Time of one pass."),
 	}
 }
 

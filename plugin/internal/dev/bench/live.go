@@ -33,7 +33,8 @@ type liveFleet struct {
 }
 
 var clusterResources = []schema.GroupVersionResource{
-	{Group: "cluster.x-k8s.io", Version: "v1beta2", Resource: "clusters"}, {Group: "lib.projectsveltos.io", Version: "v1beta1", Resource: "sveltosclusters"},
+	{Group: "cluster.x-k8s.io", Version: "v1beta2", Resource: "clusters"},
+	{Group: "lib.projectsveltos.io", Version: "v1beta1", Resource: "sveltosclusters"},
 }
 
 // withFleet runs work on a new server that holds a fleet of that size.
@@ -85,7 +86,8 @@ func (f *liveFleet) patchAll(patch string) (time.Duration, error) {
 	failures, start := make([]error, f.size), time.Now()
 	parallel.Limited(32, f.size, func(i int) {
 		_, namespace, name := fleetgen.Cluster(i)
-		_, failures[i] = f.metadata.Resource(clusterResources[i%2]).Namespace(namespace).Patch(f.ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+		clusters := f.metadata.Resource(clusterResources[i%2]).Namespace(namespace)
+		_, failures[i] = clusters.Patch(f.ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	})
 	return time.Since(start), cmp.Or(failures...)
 }
@@ -133,7 +135,8 @@ func (f *liveFleet) measure() error {
 	row("the same with all reports, to the end of the process", whole.String(), ratio(whole.time, floor))
 	_, _, cluster := fleetgen.Cluster(0)
 	commands := [][]string{
-		{"classify", "--apply"}, {"classify"}, {"show", "classifier-labels"}, {"plan"}, {"explain", cluster}, {"graph"}, {"validate"}, {"lint"}, {"rbac"},
+		{"classify", "--apply"}, {"classify"}, {"show", "classifier-labels"}, {"plan"}, {"explain", cluster},
+		{"graph"}, {"validate"}, {"lint"}, {"rbac"},
 		{"snapshot", "--management-only", "-d", filepath.Join(f.dir, "snapshot")},
 	}
 	for _, args := range commands {
@@ -187,7 +190,8 @@ func (f *liveFleet) slowClusters() error {
 	inTurn, err := f.once(f.command("properties", "--fail-on=warning", "--concurrency=1"))
 	medians, raceErr := f.race(f.command("properties", "--fail-on=warning"))
 	if err = cmp.Or(err, raceErr); err == nil {
-		row("properties, 200 clusters", short(medians[0].time), "in turn", short(inTurn.time), fmt.Sprintf("1/%.0f", inTurn.time.Seconds()/medians[0].time.Seconds()))
+		share := fmt.Sprintf("1/%.0f", inTurn.time.Seconds()/medians[0].time.Seconds())
+		row("properties, 200 clusters", short(medians[0].time), "in turn", short(inTurn.time), share)
 	}
 	return err
 }

@@ -197,7 +197,9 @@ func (w *watcher) measure(earlier map[string]time.Duration) error {
 	}
 	w.untilIdle()
 	err := w.time(earlier,
-		toStage("a label appears", "live"), toStage("a key passes between classifiers, never missing", "trial"), toStage("a label goes", none))
+		toStage("a label appears", "live"),
+		toStage("a key passes between classifiers, never missing", "trial"),
+		toStage("a label goes", none))
 	if err != nil {
 		return err
 	}
@@ -312,7 +314,8 @@ func (w *watcher) soak() error {
 		}
 		if change%2000 == 0 {
 			w.untilIdle()
-			row(fmt.Sprintf("after %d changes", change), fmt.Sprintf("least live heap %s, peak memory %s", w.leastHeap(), w.memory("VmHWM")), "", "")
+			memory := fmt.Sprintf("least live heap %s, peak memory %s", w.leastHeap(), w.memory("VmHWM"))
+			row(fmt.Sprintf("after %d changes", change), memory, "", "")
 		}
 	}
 	return nil
