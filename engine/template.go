@@ -55,6 +55,7 @@ func (e *Engine) Template(ctx context.Context, input Input, options TemplateOpti
 	}
 	shown := []*classify.Cluster{cluster}
 	entries, findings := s.RolloutOf(cluster).Entries, s.ChainFindings(shown)
+	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool { return isElsewhere(f, s, cluster) })
 	if len(options.Profiles) > 0 {
 		if entries, findings, err = namedEntries(s, cluster, options.Profiles); err != nil {
 			return nil, err
@@ -66,6 +67,15 @@ func (e *Engine) Template(ctx context.Context, input Input, options TemplateOpti
 	}
 	deployed.Report = e.report(s.Labels.Clusters, shown, findings)
 	return deployed, ctx.Err()
+}
+
+// isElsewhere reports whether a finding is about a profile that is known not to go to a cluster.
+func isElsewhere(found finding.Finding, s *state.State, cluster *classify.Cluster) bool {
+	if found.Subject == nil || found.Cluster != "" {
+		return false
+	}
+	p := s.Graph.Profile(found.Subject.Ref)
+	return p != nil && p.Shape.Findings == nil && s.RolloutOf(cluster).Entry(p.Ref) == nil
 }
 
 // namedEntries returns profiles as if they were alone on a cluster and had nothing to wait for, and the findings on their fields.
