@@ -7,6 +7,7 @@ const (
 	UnrenderedTemplate   Code = "unrendered-template"
 	SecretNotRead        Code = "secret-not-read"
 	InexactVersion       Code = "inexact-version"
+	ValuesKept           Code = "values-kept"
 	MissingCRD           Code = "missing-crd"
 	InvalidResource      Code = "invalid-resource"
 	UnusedPatch          Code = "unused-patch"
@@ -39,6 +40,11 @@ var contentRules = []Rule{
 		Code: InexactVersion, Severity: Error,
 		Cause: "A chartVersion is a range or a word. It is a warning if it only lacks a number, or is left out for a chart in a Flux source.",
 		Fix:   "Write one exact version, such as 1.2.3.",
+	},
+	{
+		Code: ValuesKept, Severity: Warning,
+		Cause: "Helm keeps a release's earlier values if an upgrade gives none at all, or has reuseValues or resetThenReuseValues.",
+		Fix:   "The values stay in force on the cluster. To drop them, set options.upgradeOptions.resetValues.",
 	},
 	{
 		Code: MissingCRD, Severity: Error,

@@ -110,7 +110,7 @@ func (s *step) keepsRelease(held *Holding) bool {
 func (s *step) comesInTime(claim *Holding, giver object.Ref) bool {
 	entry := s.wishes[claim.Owner].Entry
 	acts := entry != nil && entry.Way.Certain() && !entry.Paused() && !entry.Spec.DryRun() && entry.Hangs == nil
-	if !acts || dependsOn(entry.Profile, giver) {
+	if !acts || DependsOn(entry.Profile, giver) {
 		return false
 	}
 	giverLeaves := s.to.Deployments[giver] == nil
@@ -123,7 +123,8 @@ func (inv *Inventory) Registered(profile object.Ref, unit *render.Unit) bool {
 	return d != nil && d.Hangs == nil && d.Way.Certain() && Counterpart(unit, d.Units) != nil
 }
 
-func dependsOn(p *rollout.Profile, other object.Ref) bool {
+// DependsOn reports whether another profile is a prerequisite of p, at any remove.
+func DependsOn(p *rollout.Profile, other object.Ref) bool {
 	seen := map[*rollout.Profile]bool{p: true}
 	for queue := []*rollout.Profile{p}; len(queue) > 0; queue = queue[1:] {
 		if slices.ContainsFunc(queue[0].Spec.DependsOn, func(name string) bool { return p.Sibling(name) == other }) {

@@ -16,8 +16,11 @@ import (
 func (s *step) reportMistakes() {
 	content := &lint.Content{Renderer: s.Renderer, World: s.After.World}
 	for _, t := range s.touched {
-		if s.after.Fates[t.Ref] == inventory.Applied {
+		switch s.after.Fates[t.Ref] {
+		case inventory.Applied:
 			s.findings = append(s.findings, content.Brought(s.ctx, t.Ref, s.before, s.after)...)
+		case inventory.Frozen:
+			s.reportUnappliedFailures(t)
 		}
 	}
 	for _, change := range s.changes {
@@ -25,6 +28,19 @@ func (s *step) reportMistakes() {
 			if detail.Reason == DeletedWith && detail.Other.Kind == api.CRD {
 				s.reportLostCRD(change, detail)
 			}
+		}
+	}
+}
+
+// reportUnappliedFailures warns of content that breaks in a profile whose edits Sveltos does not apply to this cluster.
+func (s *step) reportUnappliedFailures(t touch) {
+	if t.before == nil || t.after == nil || t.now == nil {
+		return
+	}
+	for _, unit := range t.after.Units {
+		if inventory.FailsAnew(unit, t.before.Units) {
+			found := unit.Output().Failure.Finding(s.ctx, s.After.World, t.now.Object, unit).As(finding.Warning)
+			s.findings = append(s.findings, found.Hinting("The profile's syncMode keeps the edit from this cluster, but a new cluster would get it."))
 		}
 	}
 }

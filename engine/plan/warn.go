@@ -8,6 +8,7 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 )
 
 // reportConflicts reports the resources that profiles start to fight over.
@@ -48,10 +49,7 @@ func (s *step) warn() {
 	}
 	for _, change := range s.changes {
 		for _, detail := range change.Details {
-			if detail.Reason == MovesToReference {
-				s.findings = append(s.findings, finding.ResourceRace.New("%s", detail).At(change.Subject().Object, detail.After.Field).
-					Hinting("A resource remembers the reference that it came from. Keep it there, or give the new reference a lower tier."))
-			}
+			s.warnOfMove(&change, detail)
 		}
 		for i := 0; change.Action == Leave && i < len(change.Before.Spec.DependsOn); i++ {
 			if name := change.Before.Spec.DependsOn[i]; withdrawn[change.Before.Sibling(name)] {
@@ -68,6 +66,22 @@ func (s *step) warn() {
 	case s.from.Ready && s.to.cluster != nil && !s.to.Ready:
 		s.findings = append(s.findings,
 			finding.ClusterNotReady.New("it stops being ready, so its add-ons are uninstalled, and reinstalled when it returns"))
+	}
+}
+
+// warnOfMove reports resources that move to where Sveltos may never get them.
+func (s *step) warnOfMove(change *Change, move Detail) {
+	switch giver := change.After; {
+	case move.Reason == MovesToReference:
+		s.findings = append(s.findings, finding.ResourceRace.New("%s", move).At(change.Subject().Object, move.After.Field).
+			Hinting("A resource remembers the reference that it came from. Keep it there, or give the new reference a lower tier."))
+	case move.Reason == MovesToProfile && change.Action == Update && inventory.DependsOn(giver, move.Other):
+		if s.after.Deployments[move.Other].Spec.Tier >= change.Before.Spec.Tier {
+			found := finding.ResourceRace.New("%s moves to its prerequisite %s, and each profile may then wait for the other for ever",
+				phrase.Some(Texts(move.Resources)), move.Other)
+			s.findings = append(s.findings, found.As(finding.Warning).At(giver.Object, "spec.dependsOn").
+				Hinting("Take the resources out in one change and add them in the next, or give the prerequisite a lower tier."))
+		}
 	}
 }
 

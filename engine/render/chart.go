@@ -35,6 +35,7 @@ func (a *attempt) chart(written api.HelmChart, stored object.Fields) {
 	a.Release = &Release{
 		Namespace: entry.ReleaseNamespace, Name: entry.ReleaseName,
 		Chart: path.Base(entry.ChartName), Version: entry.ChartVersion, Uninstall: entry.Uninstalls(),
+		Reuse: reuseOf(stored.Map("options", "upgradeOptions")),
 	}
 	if !a.known(entry.HelmChartAction, Place{Field: ".helmChartAction"}) {
 		a.dependsOn(entry.HelmChartAction)

@@ -61,23 +61,6 @@ func (u *Unit) Unresolved() bool { return u.Name == u.Written && api.HasTemplate
 // Uninstalls reports whether the unit is an entry that removes its release.
 func (u *Unit) Uninstalls() bool { return u.Release != nil && u.Release.Uninstall }
 
-// Release is a Helm release as a profile asks for it.
-type Release struct {
-	Namespace, Name string
-	Chart, Version  string
-	// Values are merged from all that is known, with markers for the values of Secrets.
-	Values object.Fields
-	// SecretValues covers the values that come whole from Secrets, which Values lacks.
-	SecretValues string
-	Uninstall    bool
-	// Lineage covers what makes it the same software where its chart is not at hand: the chart's
-	// name, the revision of its source, and patches that could delete or rename.
-	Lineage string
-}
-
-// Path returns namespace/name.
-func (r *Release) Path() string { return r.Namespace + "/" + r.Name }
-
 // Output is what a unit renders to. With a Gap or a Failure, its resources are only those that could be read.
 type Output struct {
 	Resources []*Resource

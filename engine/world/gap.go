@@ -63,6 +63,8 @@ const (
 	EarlierFailure Reason = "EarlierFailure"
 	// LeavesMode is a profile that leaves DryRun or OneTime, which carries out what was dropped meanwhile.
 	LeavesMode Reason = "LeavesMode"
+	// KeptValues is an upgrade in which Helm mixes the earlier values with a new chart or new values.
+	KeptValues Reason = "KeptValues"
 	// UnknownScope is a resource whose namespace changes, of a kind that may have none.
 	UnknownScope Reason = "UnknownScope"
 	// UnknownImmutability is a forced resource that changes, of a kind that may have immutable fields.

@@ -47,6 +47,8 @@ func (g *Gap) String() string {
 		return "it fails in the earlier state (" + g.Detail + "), so what it did before that is not known"
 	case LeavesMode:
 		return "it leaves " + g.Detail + " mode, which uninstalls what was dropped meanwhile; the input does not say what that is"
+	case KeptValues:
+		return "Helm renders it with values that it keeps from the earlier release"
 	case UnknownScope:
 		return g.Subject + " gets another namespace, and no CRD in the input says whether its kind has one"
 	case UnknownImmutability:
@@ -64,6 +66,8 @@ func (g *Gap) Hint() string {
 		return "Add the objects to the input, or give --live or a --fleet snapshot that was taken with these files."
 	case UnknownBranch, UnknownText, LeavesMode, UnseenClusters:
 		return FleetHint
+	case KeptValues:
+		return "Set options.upgradeOptions.resetValues, so that only the written values count."
 	case Untrusted:
 		return "If you trust the files, give --trust-files."
 	case UnknownSource:

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/dev/scenario"
 )
 
@@ -67,8 +68,29 @@ func deletesInput(c *scenario.Case) bool {
 	})
 }
 
+// emptiesValues reports whether a case takes all values away from a release.
+func emptiesValues(c *scenario.Case) bool {
+	before, after := givesValues(c.Before.Objects), givesValues(c.After.Objects)
+	for release, gives := range after {
+		if before[release] && !gives {
+			return true
+		}
+	}
+	return false
+}
+
+func givesValues(profiles []*scenario.Object) map[string]bool {
+	gives := map[string]bool{}
+	for _, profile := range profiles {
+		for _, entry := range object.Fields(profile.Object).Maps("spec", "helmCharts") {
+			gives[entry.String("releaseName")] = entry.String("values") != "" || entry["valuesFrom"] != nil
+		}
+	}
+	return gives
+}
+
 // heldByFiles returns what a cluster held in each run in which one state's files alone decide that.
-// Failures, pauses, modes and a set's free choice make it depend on what came before.
+// Failures, pauses, modes, values that Helm keeps and a set's free choice make it depend on what came before.
 func heldByFiles(c *scenario.Case, cluster string, side Side) (held []holdings) {
 	state, history := c.Before, []string{"paused"}
 	objects := c.Before.Objects
@@ -78,7 +100,7 @@ func heldByFiles(c *scenario.Case, cluster string, side Side) (held []holdings) 
 	}
 	text := scenario.YAML(objects...)
 	hasHistory := slices.ContainsFunc(history, func(word string) bool { return strings.Contains(text, word) })
-	deferred := side == After && c.Allows(string(FalseAlarm))
+	deferred := side == After && (c.Allows(string(FalseAlarm)) || emptiesValues(c))
 	if state.Find(cluster) == nil || c.Varies() || hasHistory || deferred {
 		return nil
 	}
