@@ -18,9 +18,9 @@ type caseComparison struct {
 	before, after [][]render.Case
 }
 
-// compareCases reports whether an edit of such a text loses nothing, whatever those values are. It then notes the
-// resources that change. Otherwise it returns those that may be lost, as far as they are known.
-func (d *difference) compareCases(profile object.Ref, old, now *render.Unit) (harmless bool, atRisk []object.Ref) {
+// compareCases reports whether an edit of such a text loses the same resources, if any, whatever those values are. It
+// then notes the resources that change. Otherwise it returns those that may be lost, as far as they are known.
+func (d *difference) compareCases(profile object.Ref, old, now *render.Unit) (decided bool, atRisk []object.Ref) {
 	if old.Name != now.Name || !d.onlyTextDiffers(profile, old, now) {
 		return false, nil
 	}
@@ -30,7 +30,17 @@ func (d *difference) compareCases(profile object.Ref, old, now *render.Unit) (ha
 		return false, nil
 	}
 	c := caseComparison{old, now, before, after}
-	if atRisk = c.atRisk(); atRisk != nil {
+	for _, resource := range c.atRisk() {
+		switch {
+		case c.isDeleted(resource):
+			loss := newResourceChange(DeleteResource, resource, nil, old)
+			loss.Sensitive = old.Output().Sensitive
+			d.of(profile).lose(loss)
+		case !hasLike(atRisk, resource.Shown()):
+			atRisk = append(atRisk, resource.Shown())
+		}
+	}
+	if atRisk != nil {
 		return false, atRisk
 	}
 	if fails(before) && !fails(after) {
@@ -75,19 +85,34 @@ func failsUnreported(unit *render.Unit, entries [][]render.Case) bool {
 }
 
 // atRisk returns the resources that an earlier case has, and that no later entry keeps in all the cases that agree with it.
-func (c caseComparison) atRisk() (lost []object.Ref) {
+func (c caseComparison) atRisk() (lost []*render.Resource) {
 	for _, was := range slices.Concat(c.before...) {
 		for _, resource := range was.Resources {
 			drops := func(is render.Case) bool {
 				return is.Assumed.Agree(was.Assumed) && !c.survives(resource, counterpartIn(is, resource))
 			}
 			keeps := func(entry []render.Case) bool { return !slices.ContainsFunc(entry, drops) }
-			if !slices.ContainsFunc(c.after, keeps) && !hasLike(lost, resource.Shown()) {
-				lost = append(lost, resource.Shown())
+			if !slices.ContainsFunc(c.after, keeps) {
+				lost = append(lost, resource)
 			}
 		}
 	}
 	return lost
+}
+
+// isDeleted reports whether an earlier entry has a resource in every case, and no later case can have it.
+func (c caseComparison) isDeleted(resource *render.Resource) bool {
+	if gap := c.old.Output().Gap; gap != nil && gap.Reason == world.UnknownSource { // the files may not be the source's at all
+		return false
+	}
+	lacks := func(each render.Case) bool { return counterpartIn(each, resource) == nil }
+	alwaysHas := func(entry []render.Case) bool { return !slices.ContainsFunc(entry, lacks) }
+	mayHave := func(each render.Case) bool {
+		return each.Fails || slices.ContainsFunc(each.Resources, func(other *render.Resource) bool {
+			return other.Kind == resource.Kind && (marker.Fits(other.Name, resource.Name) || marker.Fits(resource.Name, other.Name))
+		})
+	}
+	return slices.ContainsFunc(c.before, alwaysHas) && !slices.ContainsFunc(slices.Concat(c.after...), mayHave)
 }
 
 func counterpartIn(c render.Case, resource *render.Resource) *render.Resource {

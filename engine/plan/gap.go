@@ -38,8 +38,8 @@ func (d *difference) compareGaps(profile object.Ref, old, now *render.Unit) bool
 	if gap == nil {
 		return false
 	}
-	harmless, atRisk := d.compareCases(profile, old, now)
-	if !harmless {
+	decided, atRisk := d.compareCases(profile, old, now)
+	if !decided {
 		d.cannotSee(profile, old, now, gap, atRisk...)
 	}
 	return true

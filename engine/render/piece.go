@@ -5,8 +5,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template"
 )
@@ -70,11 +73,25 @@ func (p piece) fault(reason FailureReason, line int, format string, args ...any)
 }
 
 // syntaxFault is fault for a YAML error in text, which starts after some lines of the piece.
-// Text with an unknown part may well be right once that is filled in.
 func (p piece) syntaxFault(reason FailureReason, before int, text string, err error) error {
-	if isOpen(text) {
+	if mayParseOnceKnown(text) {
 		return gapError{gapIn(text, p.Place)}
 	}
 	line, cause := manifest.PayloadFault(text, err)
 	return p.fault(reason, before+line, "it is not YAML: %s", cause)
+}
+
+// mayParseOnceKnown reports whether an unknown part may be why text is not YAML. A marker that follows other text on
+// its line is taken for a scalar or for nothing, and one that starts a line may stand for any block.
+func mayParseOnceKnown(text string) bool {
+	if api.HasVariable(text) || !marker.In(text) {
+		return isOpen(text)
+	}
+	for line := range strings.Lines(marker.Replace(text, "\x00")) {
+		if strings.HasPrefix(strings.TrimLeft(line, " \t-"), "\x00") {
+			return true
+		}
+	}
+	_, err := manifest.Payload(marker.Replace(text, ""))
+	return err == nil
 }
