@@ -37,15 +37,51 @@ func (r *run) otherKinds() {
 		}
 	}
 	for ref := range refs {
+		if onlyGains(r.states[0].World.Find(r.ctx, ref).Object, r.states[1].World.Find(r.ctx, ref).Object) {
+			continue
+		}
 		for _, s := range r.states {
 			if o := s.World.Find(r.ctx, ref).Object; o != nil {
 				s.Gaps = append(s.Gaps, world.Gap{
 					Reason: world.Generator, Subject: o.String(), Object: o, Inputs: r.inputsOf(s, o),
-					Detail: "it, what it names or its clusters change, and what a " + o.Kind.Name + " deploys is not predicted",
+					Detail: "it, what it names or its clusters change, and what its kind deploys is not predicted",
 				})
 			}
 		}
 	}
+}
+
+// onlyGains reports whether a change sets k0rdent up, or lets it hand out more. Either object may be nil.
+func onlyGains(before, after *object.Object) bool {
+	if after == nil || after.Kind.Group != api.K0rdentGroup {
+		return false
+	}
+	if before == nil {
+		return slices.Contains([]string{"AccessManagement", "Management", "ProviderTemplate", "Release"}, after.Kind.Name)
+	}
+	kept := grantsOf(after)
+	isLost := func(grant string) bool { return !slices.Contains(kept, grant) }
+	return after.Kind.Name == "AccessManagement" && !slices.ContainsFunc(grantsOf(before), isLost)
+}
+
+// grantsOf returns each thing that an AccessManagement copies, together with where to.
+func grantsOf(o *object.Object) (grants []string) {
+	for _, rule := range o.Content.Maps("spec", "accessRules") {
+		targets, _ := rule.Get("targetNamespaces", "list").([]any)
+		if len(targets) == 0 {
+			targets = []any{rule["targetNamespaces"]}
+		}
+		for field, value := range rule {
+			items, _ := value.([]any)
+			for _, item := range items {
+				for _, target := range targets {
+					// A rule that has resources ignores its other lists.
+					grants = append(grants, object.Digest(target, field, item, rule["resources"] == nil))
+				}
+			}
+		}
+	}
+	return grants
 }
 
 // inputsOf covers an object's spec, the ConfigMaps and Secrets that it names, and the clusters that it selects.

@@ -21,7 +21,7 @@ type caseComparison struct {
 // compareCases reports whether an edit of such a text loses the same resources, if any, whatever those values are. It
 // then notes the resources that change. Otherwise it returns those that may be lost, as far as they are known.
 func (d *difference) compareCases(profile object.Ref, old, now *render.Unit) (decided bool, atRisk []object.Ref) {
-	if old.Name != now.Name || !d.onlyTextDiffers(profile, old, now) {
+	if old.Name != now.Name || isLookalike(old) != isLookalike(now) || !d.onlyTextDiffers(profile, old, now) {
 		return false, nil
 	}
 	before, knowsBefore := old.Output().Cases()
@@ -73,6 +73,12 @@ func (d *difference) onlyTextDiffers(profile object.Ref, old, now *render.Unit) 
 	})
 }
 
+// isLookalike reports whether a unit's cases come from files that may not be those of its source.
+func isLookalike(unit *render.Unit) bool {
+	gap := unit.Output().Gap
+	return gap != nil && gap.Reason == world.UnknownSource
+}
+
 func fails(entries [][]render.Case) bool {
 	return slices.ContainsFunc(slices.Concat(entries...), func(c render.Case) bool { return c.Fails })
 }
@@ -102,7 +108,7 @@ func (c caseComparison) atRisk() (lost []*render.Resource) {
 
 // isDeleted reports whether an earlier entry has a resource in every case, and no later case can have it.
 func (c caseComparison) isDeleted(resource *render.Resource) bool {
-	if gap := c.old.Output().Gap; gap != nil && gap.Reason == world.UnknownSource { // the files may not be the source's at all
+	if isLookalike(c.old) {
 		return false
 	}
 	lacks := func(each render.Case) bool { return counterpartIn(each, resource) == nil }

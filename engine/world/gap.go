@@ -27,6 +27,8 @@ type Reason string
 const (
 	// UnreadableFile is a file that may hold objects, and cannot be understood. Detail says why.
 	UnreadableFile Reason = "UnreadableFile"
+	// Repeated is an object with two different definitions. Detail says where the other is.
+	Repeated Reason = "Repeated"
 	// UnbuiltFolder is a kustomization or chart that may make objects, and cannot be built here. Detail says why.
 	UnbuiltFolder Reason = "UnbuiltFolder"
 )

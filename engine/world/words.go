@@ -18,6 +18,8 @@ func (g *Gap) String() string {
 	switch g.Reason {
 	case UnreadableFile:
 		return g.Subject + " changes, and cannot be read: " + g.Detail
+	case Repeated:
+		return strings.Replace(g.Detail, g.Subject, "it", 1) + ", differently, and nothing says which is applied"
 	case UnbuiltFolder:
 		return g.Subject + " changes, and cannot be built: " + g.Detail
 	case NotInInput:

@@ -171,6 +171,9 @@ func (s *state) reach(it item, a address) (found located, out output) {
 			"its URL is no Git remote, but this repository has its path; if it is this one, give --source", it.Content["spec"])
 		unfollowed.mayCome, unfollowed.quiet = true, true
 		out.gaps = append(out.gaps, unfollowed)
+		for _, written := range a.paths {
+			out.unfollowed = append(out.unfollowed, s.keyOf(found.under(written)))
+		}
 	}
 	if found.certainty < otherRevision {
 		found.tree = nil

@@ -150,11 +150,12 @@ func (f follower) unfollowedSet(it item) *applier {
 	spec := it.Content.Map("spec")
 	written, _ := json.Marshal(spec)
 	topics := topicsOf(written)
+	var paths []string
 	object.EachString(map[string]any(spec), "", func(key, text string) {
 		for _, top := range f.tops() {
 			if key == "path" {
 				for _, at := range top.matching(text) {
-					topics |= f.topicsBelow(at)
+					topics, paths = topics|f.topicsBelow(at), append(paths, f.keyOf(at))
 				}
 			}
 		}
@@ -165,7 +166,7 @@ func (f follower) unfollowedSet(it item) *applier {
 	const detail = "it changes, and decides whether files of Sveltos' objects are applied, which is not followed"
 	g := gapAt(it, world.Generator, detail, spec, f.parameterFiles(spec["generators"]))
 	g.mayCome = true
-	return &applier{output: output{gaps: []gap{g}}}
+	return &applier{output: output{gaps: []gap{g}, unfollowed: paths}}
 }
 
 // parameterFiles returns the digests of the files that Git generators read, at any depth.

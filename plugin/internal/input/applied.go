@@ -91,7 +91,7 @@ func (a *applied) add(it item, r *relevance) []gap {
 
 func repeated(first, second item) gap {
 	faults := manifest.Duplicates([]*object.Object{first.Object, second.Object})
-	g := gapAt(second, world.UnreadableFile, faults[0].Text, first.Content, second.Content)
+	g := gapAt(second, world.Repeated, faults[0].Text, first.Content, second.Content)
 	g.faults, g.named = faults, first.named && second.named
 	return g
 }

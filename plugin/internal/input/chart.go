@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
@@ -13,6 +14,9 @@ import (
 )
 
 const chartFile = "Chart.yaml"
+
+// chartsOwn are the files that speak of values, and that nobody installs a chart with.
+var chartsOwn = []string{"values.yaml", "values.schema.json"}
 
 // renderChart returns the objects of a chart in the repository. One that speaks of nothing that matters is only claimed.
 func (s *state) renderChart(at place, install render.Install, valuesErr error) (out output) {
@@ -57,7 +61,11 @@ func (s *state) manifestsOf(at place, install render.Install) ([]render.Manifest
 func (s *state) unclaimedChart(at place) (out output) {
 	topics := s.topicsBelow(at.join("templates")) | s.topicsBelow(at.join("charts"))
 	if topics.has(sveltosObjects | appliers) {
-		out = s.renderChart(at, render.Install{Namespace: "default", Name: "release"}, nil)
+		install := render.Install{Namespace: "default", Name: "release"}
+		if !topics.has(profiles | appliers) { // charts of clusters each name theirs after the release, and must not seem to disagree
+			install.Name = normalized(path.Base(s.keyOf(at)))
+		}
+		out = s.renderChart(at, install, nil)
 		out.claims = nil
 	}
 	if out.failure != nil || !topics.has(sveltosObjects|holderKinds) {
@@ -76,7 +84,7 @@ func (s *state) unclaimedChart(at place) (out output) {
 			g := s.chartFileGap(file, "nothing here says with which values the chart is installed, and so what this template gives")
 			g.mayCome, g.matters = true, func(r *relevance) bool { return r.mentionedIn(file.text()) }
 			out.gaps = append(out.gaps, g)
-		case topics.has(sveltosObjects) && strings.Contains(below, "values") && path.Base(below) != "values.yaml":
+		case topics.has(sveltosObjects) && strings.Contains(below, "values") && !slices.Contains(chartsOwn, path.Base(below)):
 			out.gaps = append(out.gaps, s.chartFileGap(file, "nothing here says whether the chart is installed with these values"))
 		}
 	}

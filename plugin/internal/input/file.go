@@ -42,6 +42,8 @@ type output struct {
 	items  []item
 	claims []claim
 	gaps   []gap
+	// unfollowed are the keys of the paths that it may read, if its source is this repository or its generators give them.
+	unfollowed []string
 	// failure is why a chart or a kustomization could not be built. The items of the latter are then its files as they are.
 	failure error
 }
@@ -49,6 +51,7 @@ type output struct {
 func (o *output) add(more output) {
 	o.items, o.claims = append(o.items, more.items...), append(o.claims, more.claims...)
 	o.gaps, o.failure = append(o.gaps, more.gaps...), cmp.Or(o.failure, more.failure)
+	o.unfollowed = append(o.unfollowed, more.unfollowed...)
 }
 
 // changed returns the output with other objects. change returns the same object, another, or nil to drop it.
@@ -59,7 +62,7 @@ func (o output) changed(change func(item) *object.Object) output {
 			items = append(items, it)
 		}
 	}
-	o.items, o.claims, o.gaps = items, slices.Clip(o.claims), slices.Clip(o.gaps)
+	o.items, o.claims, o.gaps, o.unfollowed = items, slices.Clip(o.claims), slices.Clip(o.gaps), slices.Clip(o.unfollowed)
 	return o
 }
 

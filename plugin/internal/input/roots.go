@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/repo"
 )
 
 // claim says that a file, kustomization or chart is not applied for its own sake.
@@ -92,8 +93,27 @@ func (c *candidate) isUnlisted() bool {
 	return c.below != nil && !c.below.survey.IsUnreadable && !c.named
 }
 
+// readUnfollowed takes the files at a path that an applier may read, and that is not followed, from the kustomization above that path.
+func (s *state) readUnfollowed() {
+	var paths []string
+	for _, c := range s.candidates {
+		for _, a := range c.expansion.appliers {
+			paths = append(paths, a.unfollowed...)
+		}
+	}
+	for _, c := range s.candidates {
+		isNearer := func(key string) bool {
+			return c.below != nil && key != c.below.key && repo.Within(c.below.key, key) && repo.Within(key, c.key)
+		}
+		if slices.ContainsFunc(paths, isNearer) {
+			c.below = nil
+		}
+	}
+}
+
 // chooseRoots picks the candidates that nothing claims, and the appliers that apply themselves, as Flux's first one does.
 func (s *state) chooseRoots() {
+	s.readUnfollowed()
 	reached := claims{}
 	choose := func(e *expansion) {
 		s.roots = append(s.roots, e)
@@ -104,7 +124,12 @@ func (s *state) chooseRoots() {
 	var claimed []*candidate
 	for _, c := range s.candidates {
 		switch {
-		case c.isUnlisted() || !c.named && s.included.on(c.key) != nil:
+		case !c.named && s.included.on(c.key) != nil:
+		case c.isUnlisted():
+			// An applier that the change takes off the list is pruned.
+			if s.isEarlier || s.other == nil || s.other.included.on(c.key) == nil {
+				claimed = append(claimed, c)
+			}
 		case s.claimOn(c) != nil:
 			claimed = append(claimed, c)
 		case s.claimOfOther(c) == nil:
@@ -112,7 +137,7 @@ func (s *state) chooseRoots() {
 		}
 	}
 	for _, c := range claimed {
-		if reached.on(c.key) != nil {
+		if reached.on(c.key) != nil || reached.on(c.home().key) != nil {
 			continue
 		}
 		if seeds := c.selfApplying(); len(seeds) > 0 {
@@ -132,12 +157,21 @@ func (s *state) everyItem(yield func(item) bool) {
 	}
 }
 
-// selfApplying returns the candidate's own appliers through which it is claimed.
+// home returns the kustomization that leaves the candidate out, or else the candidate.
+func (c *candidate) home() *candidate {
+	if c.isUnlisted() {
+		return c.below
+	}
+	return c
+}
+
+// selfApplying returns the candidate's own appliers through which it is claimed, or the kustomization that leaves it out.
+// Nothing else could apply those, so they were applied by hand.
 func (c *candidate) selfApplying() (seeds []item) {
 	for _, a := range c.expansion.appliers {
 		own := claims{}
 		own.add(a.claims, "")
-		if own.on(c.key) == nil {
+		if own.on(c.key) == nil && own.on(c.home().key) == nil {
 			continue
 		}
 		first := a

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
@@ -189,9 +190,49 @@ func (sp *splitter) widestSides(s *state) map[string][]string {
 	return widest
 }
 
+func (s *state) holds(ref object.Ref) bool {
+	for it := range s.everyItem {
+		if it.Ref == ref {
+			return true
+		}
+	}
+	return false
+}
+
+// partAlternatives makes a root of each version of a profile that one plain folder already has in several files.
+// Nothing says which of them is applied, so each is planned.
+func partAlternatives(earlier, later *state) {
+	type slot struct {
+		object.Ref
+		root string
+	}
+	first, alternatives := map[slot]item{}, map[slot]bool{}
+	for it := range earlier.everyItem {
+		if !it.loose || it.named || it.Kind.Group != api.ConfigGroup {
+			continue
+		}
+		at := slot{it.Ref, it.root}
+		if other, seen := first[at]; !seen {
+			first[at] = it
+		} else if other.file != it.file && !isSame(other.Object, it.Object) {
+			alternatives[at] = true
+		}
+	}
+	for _, root := range slices.Concat(earlier.roots, later.roots) {
+		for i := 0; len(alternatives) > 0 && i < len(root.all); i++ {
+			if it := &root.all[i]; it.loose && alternatives[slot{it.Ref, it.root}] {
+				it.root = it.file
+			}
+		}
+	}
+}
+
 // managements splits the roots into management clusters, and works out what each state applies to each.
 func managements(earlier, later *state, r *relevance) (all []*Management) {
 	sp := &splitter{sides: map[string]bool{}}
+	if earlier != nil {
+		partAlternatives(earlier, later)
+	}
 	after := later.holdings()
 	if earlier != nil {
 		before := earlier.holdings()
@@ -202,7 +243,8 @@ func managements(earlier, later *state, r *relevance) (all []*Management) {
 	var doubts []world.Gap
 	for _, copies := range disagreements(after, r) {
 		// A second definition in a plain folder may as well be a mistake, which replaces the first.
-		if sp.part(copies) && earlier != nil && slices.ContainsFunc(copies, func(h holding) bool { return h.loose }) {
+		isLoose := slices.ContainsFunc(copies, func(h holding) bool { return h.loose })
+		if sp.part(copies) && earlier != nil && isLoose && earlier.holds(copies[0].Ref) {
 			doubts = append(doubts, repeated(copies[0].item, copies[1].item).Gap)
 		}
 	}

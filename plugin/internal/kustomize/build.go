@@ -30,8 +30,9 @@ import (
 // keptLocal stands in for the local-config annotation, whose objects a build would drop.
 const keptLocal = api.Group + "/local-config"
 
-// quotedInput matches where kustomize's errors repeat a patch or a generator, which may hold a Secret's values.
-var quotedInput = regexp.MustCompile("(?s) with config: `.*`| from \\[patch: .*\\]|literal sources \\[.*\\]: invalid literal source .*,")
+// quotedInput matches where kustomize's errors repeat a patch, a generator or an object, which may hold a Secret's values.
+var quotedInput = regexp.MustCompile("(?s) with config: `.*`| from \\[patch: .*\\]|literal sources \\[.*\\]: invalid literal source .*," +
+	`|: \[\{".*\}\]`)
 
 // Builder builds and patches within the limits on scripts. It is safe for concurrent use.
 type Builder struct {
