@@ -14,6 +14,7 @@ import (
 // This file draws content of every kind that uses one value, which a plan does not know or may not show.
 
 // language is what texts are drawn from. A piece has an EXPRESSION in it, and an expression the VALUE.
+// The first piece has none.
 type language struct {
 	expressions, pieces []string
 	separator           string
@@ -26,8 +27,8 @@ var goExpressions = []string{
 }
 
 var goTemplates = language{goExpressions, []string{
-	account(`n-{{ EXPRESSION }}`),
 	account(`fixed`),
+	account(`n-{{ EXPRESSION }}`),
 	account(`other`) + "\nnote: '{{ EXPRESSION }}'",
 	`{{ if eq EXPRESSION "aa" }}` + "\n" + account(`when`) + "\n{{ end }}",
 	`{{ if ne EXPRESSION "x" }}` + "\n" + account(`when`) + "\n{{ else }}\n" + account(`otherwise`) + "\n{{ end }}",
@@ -40,14 +41,15 @@ var goTemplates = language{goExpressions, []string{
 
 // A kustomization's files must be YAML before they are run as templates.
 var templatedYAML = language{goExpressions, []string{
-	account(`'n-{{ EXPRESSION }}'`),
 	account(`fixed`),
+	account(`'n-{{ EXPRESSION }}'`),
 	account(`other`) + "\nnote: '{{ EXPRESSION }}'",
 	account(`'{{ if eq EXPRESSION "aa" }}when{{ else }}otherwise{{ end }}'`),
 	account(`checked`) + "\nnote: '{{ if hasSuffix \"bb\" EXPRESSION }}{{ fail EXPRESSION }}{{ end }}'",
 }, "\n---\n"}
 
 var jsonPatches = language{goExpressions, []string{
+	`- {op: add, path: /patched, value: "yes"}`,
 	`- {op: replace, path: /metadata/name, value: "n-{{ EXPRESSION }}"}`,
 	`- {op: add, path: /note, value: "{{ EXPRESSION }}"}`,
 	`- {op: add, path: "/note-{{ EXPRESSION }}", value: fixed}`,
@@ -59,8 +61,8 @@ var jsonPatches = language{goExpressions, []string{
 var luaStatements = language{
 	[]string{`VALUE`, `VALUE:upper()`, `VALUE:sub(1, 2)`, `VALUE:reverse()`, `(VALUE:gsub("-", ""))`, `tostring(#VALUE)`, `"x"`},
 	[]string{
-		`add("n-" .. EXPRESSION, "")`,
 		`add("fixed", "")`,
+		`add("n-" .. EXPRESSION, "")`,
 		`add("other", EXPRESSION)`,
 		`if EXPRESSION == "aa" then add("when", "") end`,
 		`for part in (EXPRESSION):gmatch("[^-]+") do add("each-" .. part, "") end`,

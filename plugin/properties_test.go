@@ -48,8 +48,14 @@ func eachEdit(t *testing.T, from source, property func(e *edit) (tested bool)) {
 }
 
 func drawEdit(t *testing.T, seed uint64, c carrier, o owner, from source) *edit {
-	e := &edit{T: t, random: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir()}
-	texts := c.draw(e.random)
+	random := rand.New(rand.NewPCG(seed, 0))
+	e := newEdit(t, c.draw(random), c, o, from)
+	e.random = random
+	return e
+}
+
+func newEdit(t *testing.T, texts [2]string, c carrier, o owner, from source) *edit {
+	e := &edit{T: t, dir: t.TempDir()}
 	t.Logf("from\n%s\nto\n%s", texts[0], texts[1])
 	var states [2][]string
 	for version, text := range texts {
@@ -154,20 +160,40 @@ func TestSharingRenderingsChangesNoPlan(t *testing.T) {
 	})
 }
 
-func TestAPlanOnMarkersMissesNoLossThatSomeValueCauses(t *testing.T) {
-	eachEdit(t, fromStatus, func(e *edit) (loses bool) {
-		onMarkers, passed := e.plan(append(e.before, goldCluster()), append(e.after, goldCluster()))
-		for _, value := range []string{"aa", "bb", "aa-bb", "x", ""} {
-			if e.planOn(withVersion("a", value)).Plan.Withdrawals == 0 {
-				continue
-			}
-			if passed {
-				e.Errorf("the version %q causes a loss, and the gate passes on markers:\n%s", value, onMarkers)
-			}
-			return true
+// missesNoLoss reports whether some version makes the edit lose anything. The gate must then fail where the version is not known.
+func missesNoLoss(e *edit) (loses bool) {
+	onMarkers, passed := e.plan(append(e.before, goldCluster()), append(e.after, goldCluster()))
+	for _, version := range []string{"aa", "bb", "aa-bb", "x", ""} {
+		if e.planOn(withVersion("a", version)).Plan.Withdrawals == 0 {
+			continue
 		}
-		return false
-	})
+		if passed {
+			e.Errorf("the version %q causes a loss, and the gate passes on markers:\n%s", version, onMarkers)
+		}
+		return true
+	}
+	return false
+}
+
+func TestAPlanOnMarkersMissesNoLossThatSomeValueCauses(t *testing.T) {
+	eachEdit(t, fromStatus, missesNoLoss)
+}
+
+// In a drawn edit, one loss that is seen can hide another that is missed. Here each piece goes alone.
+func TestAPlanOnMarkersMissesNoPieceThatGoes(t *testing.T) {
+	for _, c := range carriers {
+		for i, piece := range c.pieces {
+			for j := 0; strings.Contains(piece, "EXPRESSION") && j < len(c.expressions); j++ {
+				t.Run(fmt.Sprintf("%s/%d-%d", c.name, i, j), func(t *testing.T) {
+					texts := [2]string{c.pieces[0] + c.separator + strings.ReplaceAll(piece, "EXPRESSION", c.expressions[j]), c.pieces[0]}
+					e := newEdit(t, texts, c, c.owners[0], fromStatus)
+					if _, passed := e.plan(append(e.before, goldCluster()), append(e.after, goldCluster())); passed {
+						missesNoLoss(e)
+					}
+				})
+			}
+		}
+	}
 }
 
 func TestNoValueOfASecretIsInAReport(t *testing.T) {
