@@ -25,7 +25,7 @@ type bench struct {
 
 func main() {
 	b := &bench{ctx: context.Background()}
-	only := flag.String("only", "sizes,shapes,features,rendering,repository,live,watch", "the parts to run; also growth (100,000 clusters)")
+	only := flag.String("only", "sizes,shapes,features,rendering,tenfold,repository,live,watch", "the parts to run; also growth (100,000 clusters)")
 	sizes := flag.String("sizes", "10,1000,10000", "numbers of clusters")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program, of which the median counts")
 	flag.Uint64Var(&b.seed, "seed", 1, "the generator's seed")
@@ -50,7 +50,7 @@ func (b *bench) run(parts, sizes []string) (err error) {
 		defer func() { _ = os.RemoveAll(b.dir) }()
 	}
 	known := map[string]func() error{
-		"sizes": b.bySize, "shapes": b.byShape, "features": b.features, "rendering": b.rendering,
+		"sizes": b.bySize, "shapes": b.byShape, "features": b.features, "rendering": b.rendering, "tenfold": b.tenfold,
 		"repository": b.repository, "growth": b.growth, "live": b.live, "watch": b.watch,
 	}
 	for i := 0; err == nil && i < len(parts); i++ {

@@ -65,7 +65,7 @@ func New(options Options) Fleet {
 			labels["data"] = "approved"
 		}
 		for n := range options.Unrelated {
-			fleet.Data = append(fleet.Data, fmt.Sprintf(deployment, name, n, namespace))
+			fleet.Data = append(fleet.Data, Deployment(namespace, name, n))
 		}
 		fleet.Labels[namespace+"/"+name] = labels
 	}
@@ -132,6 +132,11 @@ kind: Cluster
     kind: Metal3Cluster
     name: %[3]s
 `
+
+// Deployment returns one of several Deployments that no classifier reads.
+func Deployment(namespace, name string, number int) string {
+	return fmt.Sprintf(deployment, name, number, namespace)
+}
 
 const deployment = `apiVersion: apps/v1
 kind: Deployment
