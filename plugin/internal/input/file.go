@@ -85,36 +85,56 @@ func movedTo(o *object.Object, namespace string) *object.Object {
 }
 
 type fileKey struct {
-	absolute, revision string
-	named              bool
+	key, revision string
+	named         bool
 }
 
 // readFile returns the objects of a file as it is.
-func (s *state) readFile(at place) output { return s.parseFile(at, false, nil) }
-
-// parseFile is readFile for a file that a flag may name, and whose data may be at hand.
-func (s *state) parseFile(at place, named bool, data []byte) output {
+func (s *state) readFile(at place) output {
 	key := s.keyOf(at)
-	file, err := s.parsed.Try(fileKey{at.onDisk(), at.revision, named}, func() (_ *manifest.File, err error) {
-		if len(data) == 0 {
-			data, err = at.files.ReadFile(at.path)
+	file, err := s.parsed.Try(fileKey{key, at.revision, false}, func() (*manifest.File, error) {
+		file, err := s.unparsed(at, false, nil)
+		if err == nil {
+			manifest.Reader{Like: s.like(key)}.Parse(file)
+			s.byKey.Store(key, file)
 		}
-		if err != nil {
-			return nil, err
-		}
-		file := manifest.Found("", data)
-		if named {
-			file = &manifest.File{Data: data}
-		}
-		file.Name = s.name(at)
-		manifest.Reader{Like: s.like(key)}.Parse(file)
-		s.byKey.Store(key, file)
-		return file, nil
+		return file, err
 	})
 	if err != nil {
 		return s.unreadable(at, err)
 	}
-	return outputOf(file, key, named)
+	return outputOf(file, key, false)
+}
+
+// unparsed returns a file that a flag may name, and whose data may be at hand.
+func (s *state) unparsed(at place, named bool, data []byte) (_ *manifest.File, err error) {
+	if len(data) == 0 {
+		data, err = at.files.ReadFile(at.path)
+	}
+	if named {
+		return &manifest.File{Name: s.name(at), Data: data}, err
+	}
+	return manifest.Found(s.name(at), data), err
+}
+
+// parseTogether gives plain files their objects. For small files that costs much less than a readFile for each.
+func (s *state) parseTogether(candidates []*candidate) {
+	var pending []*candidate
+	var files, like []*manifest.File
+	for _, c := range candidates {
+		file, err := s.unparsed(c.at, c.named, c.data)
+		if c.data = nil; err != nil {
+			c.output = s.unreadable(c.at, err)
+			continue
+		}
+		pending, files, like = append(pending, c), append(files, file), append(like, s.like(c.key)...)
+	}
+	manifest.Reader{Like: like}.Parse(files...)
+	for i, c := range pending {
+		s.parsed.Get(fileKey{c.key, c.at.revision, c.named}, func() *manifest.File { return files[i] })
+		s.byKey.Store(c.key, files[i])
+		c.output = outputOf(files[i], c.key, c.named)
+	}
 }
 
 // like returns the other state's file of a key, whose documents need not be parsed again.

@@ -22,6 +22,8 @@ type candidate struct {
 	survey *kustomize.Survey
 	// kinds are set for a file that was only skimmed.
 	kinds []string
+	// data is a file's content from when it was skimmed until it is parsed, if that was kept.
+	data []byte
 	output
 	expansion *expansion
 }
@@ -46,6 +48,7 @@ func (s *state) scan() error {
 		}
 	}
 	s.surveyKustomizations()
+	s.skimFiles()
 	failures := make([]error, len(s.candidates))
 	parallel.Each(len(s.candidates), func(i int) { failures[i] = s.read(s.candidates[i]) })
 	s.candidates = slices.DeleteFunc(s.candidates, func(c *candidate) bool {
@@ -90,12 +93,6 @@ func (s *state) read(c *candidate) error {
 		}
 	case c.sort == chart:
 		c.output = s.unclaimedChart(c.at)
-	case c.sort == plainFile && c.at.tree != nil && len(c.gaps) == 0:
-		if found, data := s.skim(c.at); c.named || found.parse || s.Strict {
-			c.output = s.parseFile(c.at, c.named, data)
-		} else {
-			c.kinds = found.kinds
-		}
 	}
 	return nil
 }

@@ -2,8 +2,10 @@ package input
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
@@ -62,6 +64,37 @@ func skimText(file *manifest.File) (found skim) {
 			found.kinds = append(found.kinds, kind)
 		}
 	}
+}
+
+// maxKeptBytes bounds the content that is kept of files which may be wanted later, so that they need not be read again.
+const maxKeptBytes = 8 << 20
+
+// skimFiles parses the plain files that are worth it, and notes the kinds of the others.
+func (s *state) skimFiles() {
+	var kept atomic.Int64
+	eachBatch(s.candidates, func(batch []*candidate) {
+		var worthIt []*candidate
+		for _, c := range batch {
+			if c.sort != plainFile || c.at.tree == nil || len(c.gaps) > 0 {
+				continue
+			}
+			found, data := s.skim(c.at)
+			if c.named || found.parse || s.Strict {
+				c.data, worthIt = data, append(worthIt, c)
+			} else if c.kinds = found.kinds; c.kinds != nil && kept.Add(int64(len(data))) <= maxKeptBytes {
+				c.data = data
+			}
+		}
+		s.parseTogether(worthIt)
+	})
+}
+
+// eachBatch works on a few candidates at a time, side by side.
+func eachBatch(candidates []*candidate, do func([]*candidate)) {
+	const most, batchesPerCore = 64, 8
+	size := min(most, 1+len(candidates)/(batchesPerCore*runtime.GOMAXPROCS(0)))
+	batches := slices.Collect(slices.Chunk(candidates, size))
+	parallel.Each(len(batches), func(i int) { do(batches[i]) })
 }
 
 // skim reads a file unless one with its content was skimmed before. One that cannot be read is worth parsing, which reports that.
@@ -123,10 +156,11 @@ func (s *state) readSkimmed(wanted func() map[string]bool) {
 	chosen := slices.DeleteFunc(s.skimmed, func(c *candidate) bool {
 		return !slices.ContainsFunc(c.kinds, func(kind string) bool { return wanted()[kind] })
 	})
-	parallel.Each(len(chosen), func(i int) {
-		c := chosen[i]
-		c.output = s.readFile(c.at)
-		c.expansion = s.expandItems(c, c.output)
+	eachBatch(chosen, func(batch []*candidate) {
+		s.parseTogether(batch)
+		for _, c := range batch {
+			c.expansion = s.expandItems(c, c.output)
+		}
 	})
 	s.candidates, s.skimmed = append(s.candidates, chosen...), nil
 	slices.SortStableFunc(s.candidates, func(a, b *candidate) int { return strings.Compare(a.key, b.key) })
