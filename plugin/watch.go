@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/tuning"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/live"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/watch"
 )
@@ -24,6 +25,7 @@ func (j *classifyJob) runWatch(in engine.Input) error {
 	if err != nil {
 		return err
 	}
+	tuning.ForWatch()
 	ctx, stop := interruptible(j.cmd.Context())
 	defer stop()
 	// A replica that waits for the Lease is ready too, or a rolling update would never end.

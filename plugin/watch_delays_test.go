@@ -113,3 +113,16 @@ func TestARemovalAmongManyObjectsWaitsForNoBookmark(t *testing.T) {
 	}
 	watch.stop()
 }
+
+func TestAWatchLetsAClassifierSelectReportsByLabel(t *testing.T) {
+	c := management(t)
+	onReports := strings.NewReplacer(
+		`group: "", version: v1, kind: ConfigMap, namespace: facts`,
+		"group: lib.projectsveltos.io, version: v1beta1, kind: ManagementClusterClassifierReport",
+		"topic: reported", "projectsveltos.io/managementclusterclassifier-name: gold", "fact.data.cluster", "fact.spec.clusterName",
+	).Replace(classifier("state", "reported"))
+	c.put(sveltosCluster("a"), fact("gold", "a"), classifier("tier", "gold"), onReports)
+	watch := c.watch()
+	c.awaitLabels("a:state=reported,tier=gold")
+	watch.stop()
+}

@@ -121,9 +121,10 @@ func (s *settlement) differences(base *settlement) (clusters []object.Ref, every
 
 // standing is all of a verdict that bears on clusters which it does not name.
 func (v *Verdict) standing() string {
+	// An empty kind holds labels if it was gone, and an empty selector does if its classifier is in files.
 	empty := make([][2]bool, len(v.Selections))
 	for i, selection := range v.Selections {
-		empty[i] = [2]bool{len(selection.Listed) == 0, len(selection.Candidates) == 0}
+		empty[i] = [2]bool{len(selection.Listed) == 0, len(selection.Candidates) == 0 && !v.Origin.InCluster}
 	}
 	return fmt.Sprint(v.Failed, v.Pending, v.withheld, v.unserved, v.brokenAnywhere != nil, empty)
 }

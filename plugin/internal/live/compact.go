@@ -3,7 +3,6 @@ package live
 import (
 	"sync"
 
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
@@ -31,13 +30,9 @@ func (c *compactor) compact(o *object.Object) *object.Object {
 	if c == nil || o.IsSecret() { // a Secret's values must not outlive it
 		return o
 	}
-	content := o.Content
-	if o.Kind == api.ManagementReport { // which are the most, and whose labels only repeat their spec
-		content = content.With(nil, "metadata", "labels")
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return object.New(c.fieldsOf(content), o.Origin)
+	return object.New(c.fieldsOf(o.Content), o.Origin)
 }
 
 func (c *compactor) fieldsOf(content map[string]any) map[string]any {

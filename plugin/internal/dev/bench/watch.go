@@ -23,7 +23,8 @@ import (
 // watcher is a running `classify --watch`.
 type watcher struct {
 	*liveFleet
-	cmd *exec.Cmd
+	cmd       *exec.Cmd
+	startedIn time.Duration
 	// collections is how many of its garbage collections have been looked at.
 	collections int
 }
@@ -36,6 +37,7 @@ func (f *liveFleet) withWatcher(work func(*watcher) error) error {
 		return err
 	}
 	w.cmd.Stderr, w.cmd.Env = log, append(os.Environ(), "GODEBUG=gctrace=1")
+	start := time.Now()
 	if err := cmp.Or(w.cmd.Start(), log.Close()); err != nil {
 		return err
 	}
@@ -49,6 +51,7 @@ func (f *liveFleet) withWatcher(work func(*watcher) error) error {
 	if err != nil {
 		return err
 	}
+	w.startedIn = time.Since(start)
 	w.untilIdle()
 	return work(w)
 }
@@ -176,7 +179,7 @@ func (b *bench) watch() error {
 	for _, size := range b.sizes {
 		heading(fmt.Sprintf("--watch at %d clusters", size), "what", "figure", "CPU time", "against the size before")
 		err := b.withFleet(size, func(f *liveFleet) error {
-			if _, err := f.once(f.command("classify", "--apply")); err != nil {
+			if err := f.withWatcher((*watcher).reportColdStart); err != nil {
 				return err
 			}
 			return f.withWatcher(func(w *watcher) error { return w.measure(earlier) })
@@ -186,6 +189,13 @@ func (b *bench) watch() error {
 		}
 	}
 	return nil
+}
+
+// reportColdStart is for a watch that has found no labels, and has written them all with their reports.
+func (w *watcher) reportColdStart() error {
+	row("every label right, from a cold start", short(w.startedIn), "", "")
+	row("peak memory, with all reports written", w.memory("VmHWM"), "", "")
+	return w.checkLabels()
 }
 
 func (w *watcher) measure(earlier map[string]time.Duration) error {
