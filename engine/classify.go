@@ -59,14 +59,17 @@ func (e *Engine) Owners(ctx context.Context, input Input) (*Report, error) {
 	for i := range classified.Clusters {
 		cluster := &classified.Clusters[i]
 		record := cluster.Classified.Record
-		if cluster.Owners, cluster.Conflicts = map[string]string{}, cluster.Classified.Conflicts; asStored {
+		cluster.Owners = map[string]string{}
+		cluster.Conflicts = cluster.Classified.Conflicts
+		if asStored {
 			record, cluster.Labels, cluster.LabelChanges = cluster.Classified.Before, cluster.Classified.Labels(), nil
 		}
 		for key, holding := range record {
 			cluster.Owners[key] = holding.Owner
 		}
 		for _, conflict := range reported[cluster.Ref()] {
-			if !slices.ContainsFunc(cluster.Conflicts, func(c classify.Conflict) bool { return c.Key == conflict.Key && c.WantedBy == conflict.WantedBy }) {
+			isSame := func(c classify.Conflict) bool { return c.Key == conflict.Key && c.WantedBy == conflict.WantedBy }
+			if !slices.ContainsFunc(cluster.Conflicts, isSame) {
 				cluster.Conflicts = append(cluster.Conflicts, conflict)
 			}
 		}

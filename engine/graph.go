@@ -62,11 +62,13 @@ func (e *Engine) Graph(ctx context.Context, input Input) (*Report, error) {
 				absent = append(absent, GraphNode{ID: needed.String(), Name: needed.Path(), Missing: true})
 			}
 		}
-		report.Graph, drawn[n.ID] = append(report.Graph, n), true
+		report.Graph = append(report.Graph, n)
+		drawn[n.ID] = true
 	}
 	for _, n := range absent {
 		if !drawn[n.ID] {
-			report.Graph, drawn[n.ID] = append(report.Graph, n), true
+			report.Graph = append(report.Graph, n)
+			drawn[n.ID] = true
 		}
 	}
 	return report, nil

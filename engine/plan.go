@@ -97,8 +97,10 @@ func (e *Engine) planReport(after *state.State, planned *plan.Plan, gate plan.Ga
 	var inScope []plan.Cluster
 	for _, c := range planned.Clusters {
 		// A selector must keep a cluster in scope when the change is the one that takes its label.
-		if all = append(all, c.Latest()); e.Scope.Includes(c.Latest()) || c.Before != nil && e.Scope.Includes(c.Before) {
-			shown, inScope = append(shown, c.Latest()), append(inScope, c)
+		all = append(all, c.Latest())
+		if e.Scope.Includes(c.Latest()) || c.Before != nil && e.Scope.Includes(c.Before) {
+			shown = append(shown, c.Latest())
+			inScope = append(inScope, c)
 		}
 	}
 	judged := slices.Concat(inScope, planned.StandIns)

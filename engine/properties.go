@@ -51,7 +51,8 @@ func (e *Engine) Properties(ctx context.Context, input Input) (*Properties, erro
 	report := e.report(all, shown, findings)
 	for i := range report.Clusters {
 		cluster := &report.Clusters[i]
-		if cluster.Properties = values[cluster.Ref()]; unseen[cluster.Ref()] != nil {
+		cluster.Properties = values[cluster.Ref()]
+		if unseen[cluster.Ref()] != nil {
 			cluster.Unseen = unseen[cluster.Ref()].Error()
 		}
 	}

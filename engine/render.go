@@ -32,7 +32,7 @@ func (e *Engine) Render(ctx context.Context, input Input) (*Rendering, error) {
 	findings := append(mistakes.WithoutRendering(ctx, s, shown), removals(s.Labels, edits)...)
 	// A new profile cannot be healthy before it is rendered.
 	recorded := slices.DeleteFunc(slices.Clone(shown), func(c *classify.Cluster) bool { return !s.Snapshots.Has(c.Ref) })
-	for _, verdicts := range e.checkHealth(ctx, s, recorded, &rollout.Summaries{}, nil) {
+	for _, verdicts := range checkHealth(ctx, s, recorded, &rollout.Summaries{}, nil) {
 		for _, found := range health.Findings(verdicts) {
 			findings = append(findings, found.As(finding.Warning))
 		}
@@ -43,7 +43,8 @@ func (e *Engine) Render(ctx context.Context, input Input) (*Rendering, error) {
 func edits(s *state.State, clusters []*classify.Cluster) manifest.Edits {
 	files, changes := make([]*object.Object, len(clusters)), make([][]manifest.Change, len(clusters))
 	parallel.Each(len(clusters), func(i int) {
-		if files[i] = clusters[i].Object; s.Given.Fleet != nil {
+		files[i] = clusters[i].Object
+		if s.Given.Fleet != nil {
 			files[i] = s.Files.Find(clusters[i].Ref)
 		}
 		if files[i] != nil {

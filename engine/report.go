@@ -84,7 +84,8 @@ type Profile struct {
 
 func profileOf(entry *rollout.Entry) Profile {
 	p := Profile{Kind: entry.Kind.Name, Name: entry.Name, Wave: entry.Wave, DryRun: entry.Spec.DryRun(), Reason: entry.Blocker().String()}
-	if p.May = entry.Way.Condition(); entry.Via != nil {
+	p.May = entry.Way.Condition()
+	if entry.Via != nil {
 		p.NeededBy = entry.Via.Name
 	}
 	if from := entry.Generated; from != nil {
@@ -119,7 +120,10 @@ func (e *Engine) report(all, shown []*classify.Cluster, findings []finding.Findi
 	report := e.NewReport(withoutOthers(all, shown, findings)...)
 	report.Clusters = make([]Cluster, len(shown))
 	for i, c := range shown {
-		report.Clusters[i] = Cluster{Kind: c.Kind.Name, Namespace: c.Namespace, Name: c.Name, Labels: c.Now, LabelChanges: c.Changes, Classified: c}
+		report.Clusters[i] = Cluster{
+			Kind: c.Kind.Name, Namespace: c.Namespace, Name: c.Name,
+			Labels: c.Now, LabelChanges: c.Changes, Classified: c,
+		}
 	}
 	return report
 }

@@ -61,7 +61,8 @@ func (e *Engine) Snapshot(ctx context.Context, input Input, options SnapshotOpti
 			taken[i], problems[i] = snapshotOf(ctx, s, checker, shown[i], inside, options.IncludeSecrets)
 		})
 		for i, cluster := range shown {
-			result.Inside[cluster.Ref], findings = taken[i], append(findings, problems[i]...)
+			result.Inside[cluster.Ref] = taken[i]
+			findings = append(findings, problems[i]...)
 		}
 	}
 	result.Report = e.report(s.Labels.Clusters, shown, findings)
@@ -116,7 +117,9 @@ func (e *Engine) readAll(ctx context.Context, s *state.State, recorder *snapshot
 	return findings, nil
 }
 
-func snapshotOf(ctx context.Context, s *state.State, checker *health.Checker, cluster *classify.Cluster, inside managed.Cluster, secrets bool) (*object.Object, []finding.Finding) {
+func snapshotOf(
+	ctx context.Context, s *state.State, checker *health.Checker, cluster *classify.Cluster, inside managed.Cluster, secrets bool,
+) (*object.Object, []finding.Finding) {
 	queries := slices.Clone(s.Generated.Queries[cluster.Ref])
 	for _, v := range s.Labels.Verdicts {
 		if v.Kind == api.Classifier {

@@ -79,20 +79,24 @@ func isElsewhere(found finding.Finding, s *state.State, cluster *classify.Cluste
 }
 
 // namedEntries returns profiles as if they were alone on a cluster and had nothing to wait for, and the findings on their fields.
-func namedEntries(s *state.State, cluster *classify.Cluster, names []string) (entries []*rollout.Entry, findings []finding.Finding, err error) {
+func namedEntries(
+	s *state.State, cluster *classify.Cluster, names []string,
+) (entries []*rollout.Entry, findings []finding.Finding, err error) {
 	for _, name := range names {
 		named, err := scope.ProfilesFor(s.Graph, cluster, name)
 		if err != nil {
 			return nil, nil, err
 		}
 		// Of a promotion's stages, one is enough: they have the same content.
-		if at := slices.IndexFunc(named, func(p *rollout.Profile) bool { return s.RolloutOf(cluster).Entry(p.Ref) != nil }); isPromotion(named) {
+		if isPromotion(named) {
+			at := slices.IndexFunc(named, func(p *rollout.Profile) bool { return s.RolloutOf(cluster).Entry(p.Ref) != nil })
 			named = named[max(at, 0):][:1]
 		}
 		for _, p := range named {
 			forced := *p
 			forced.Spec.SyncMode = ""
-			entries, findings = append(entries, &rollout.Entry{Profile: &forced}), append(findings, p.Shape.Findings...)
+			entries = append(entries, &rollout.Entry{Profile: &forced})
+			findings = append(findings, p.Shape.Findings...)
 			if s.RolloutOf(cluster).Entry(p.Ref) == nil {
 				found := finding.NotOnCluster.New("it does not go to this cluster, and is rendered as if it did")
 				findings = append(findings, found.At(p.Object, "").On(cluster.Ref))

@@ -42,7 +42,8 @@ func (e *Engine) Validate(ctx context.Context, input Input, profiles []string) (
 	findings := s.ChainFindings(shown)
 	for _, p := range s.Graph.Profiles {
 		for _, c := range health.Compile(e.scripts, p) {
-			findings = append(findings, slices.DeleteFunc(c.Problems, func(f finding.Finding) bool { return f.Code != finding.CheckNeverRuns })...)
+			neverRuns := slices.DeleteFunc(c.Problems, func(f finding.Finding) bool { return f.Code != finding.CheckNeverRuns })
+			findings = append(findings, neverRuns...)
 		}
 	}
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
@@ -72,12 +73,14 @@ func (e *Engine) Examine(ctx context.Context, input Input) (*Report, error) {
 	return e.healthReport(ctx, s, shown, nil, mistakes.WithoutRendering(ctx, s, shown))
 }
 
-func (e *Engine) healthReport(ctx context.Context, s *state.State, shown []*classify.Cluster, only map[*rollout.Profile]bool, findings []finding.Finding) (*Report, error) {
+func (e *Engine) healthReport(
+	ctx context.Context, s *state.State, shown []*classify.Cluster, only map[*rollout.Profile]bool, findings []finding.Finding,
+) (*Report, error) {
 	summaries, err := rollout.LoadSummaries(ctx, s.Management)
 	if err != nil {
 		return nil, err
 	}
-	verdicts := e.checkHealth(ctx, s, shown, summaries, only)
+	verdicts := checkHealth(ctx, s, shown, summaries, only)
 	for _, each := range verdicts {
 		findings = append(findings, health.Findings(each)...)
 	}
@@ -94,8 +97,10 @@ func (e *Engine) healthReport(ctx context.Context, s *state.State, shown []*clas
 }
 
 // checkHealth returns the verdicts on each cluster, of only those profiles unless that is nil.
-func (e *Engine) checkHealth(ctx context.Context, s *state.State, clusters []*classify.Cluster, summaries *rollout.Summaries, only map[*rollout.Profile]bool) [][]health.Verdict {
-	checker := &health.Checker{Scripts: e.scripts, Management: s.Management, Summaries: summaries}
+func checkHealth(
+	ctx context.Context, s *state.State, clusters []*classify.Cluster, summaries *rollout.Summaries, only map[*rollout.Profile]bool,
+) [][]health.Verdict {
+	checker := &health.Checker{Scripts: s.Scripts, Management: s.Management, Summaries: summaries}
 	verdicts := make([][]health.Verdict, len(clusters))
 	s.Managed.Visit(ctx, state.Objects(clusters), func(i int, inside managed.Cluster) {
 		entries := slices.DeleteFunc(slices.Clone(s.RolloutOf(clusters[i]).Entries), func(entry *rollout.Entry) bool {

@@ -30,7 +30,9 @@ type config struct {
 	engine  engine.Options
 }
 
-var configKeys = []string{"mode", "failOn", "reports", "prune", "maxRemovals", "disable", "autoDeployDependencies", "scriptTimeout", "scriptMemory"}
+var configKeys = []string{
+	"mode", "failOn", "reports", "prune", "maxRemovals", "disable", "autoDeployDependencies", "scriptTimeout", "scriptMemory",
+}
 
 // readConfig reads a FunctionConfig, whose keys are under spec or at its top level, or a ConfigMap.
 func readConfig(o *object.Object) (config, []finding.Finding) {

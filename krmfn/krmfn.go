@@ -59,8 +59,8 @@ func run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (status
 	}
 	// kustomize wants no items back from a validator; kpt would take that for "delete every file".
 	if settings.mode == modeValidator && !list.FromKustomize() {
-		findings = append(findings, finding.InvalidField.New("the mode %s returns no items, and is only for kustomize's `validators`", modeValidator).
-			At(list.Config, "").Hinting("Elsewhere, use the mode "+modeCheck+"."))
+		found := finding.InvalidField.New("the mode %s returns no items, and is only for kustomize's `validators`", modeValidator)
+		findings = append(findings, found.At(list.Config, "").Hinting("Elsewhere, use the mode "+modeCheck+"."))
 	}
 	if len(findings) > 0 {
 		status, findings = 2, finding.Tidy(findings, nil)

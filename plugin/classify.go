@@ -44,7 +44,8 @@ Sveltos' controller runs is predicted, and never written for.`,
 	flags := j.cmd.Flags()
 	flags.BoolVar(&j.apply, "apply", false, "write the labels to the live cluster")
 	flags.BoolVarP(&j.watch, "watch", "w", false, "apply, and keep the labels up to date until stopped")
-	flags.StringVar(&j.dryRun, "dry-run", "none", "none; server, to have the server check each write and store nothing; or client, to send none")
+	flags.StringVar(&j.dryRun, "dry-run", "none",
+		"none; server, to have the server check each write and store nothing; or client, to send none")
 	flags.Lookup("dry-run").NoOptDefVal = "client"
 	j.complete("dry-run", "none", "server", "client")
 	flags.BoolVar(&j.reports, "reports", true, "also write ManagementClusterClassifierReports and the classifiers' failure messages")
@@ -52,7 +53,8 @@ Sveltos' controller runs is predicted, and never written for.`,
 	flags.DurationVar(&j.pollEvery, "poll-interval", time.Minute, "with --watch, how often managed clusters are looked into")
 	flags.BoolVar(&j.leaderElect, "leader-elect", false, "with --watch, write only while holding a Lease, so that several replicas can run")
 	flags.StringVar(&j.leaseNamespace, "leader-elect-namespace", "", "the Lease's namespace (default that of the pod or the context)")
-	flags.StringVar(&j.healthAddress, "health-addr", "", "with --watch, serve /healthz, /readyz and /metrics at this address, such as :8081")
+	flags.StringVar(&j.healthAddress, "health-addr", "",
+		"with --watch, serve /healthz, /readyz and /metrics at this address, such as :8081")
 	return j.runs(j.classify)
 }
 
@@ -61,7 +63,8 @@ func (j *classifyJob) classify(e *engine.Engine, _ []string) error {
 	case j.dryRun != "none" && j.dryRun != "server" && j.dryRun != "client":
 		return fmt.Errorf("--dry-run %q is not one of none, server and client", j.dryRun)
 	case (j.apply || j.watch || j.dryRun == "server") && !j.isLive():
-		return errors.New("--apply, --watch and --dry-run=server need the live cluster: add --live, or use `render --in-place` to write to files")
+		return errors.New("--apply, --watch and --dry-run=server need the live cluster: " +
+			"add --live, or use `render --in-place` to write to files")
 	case j.watch && j.dryRun != "none":
 		return errors.New("--watch writes; it cannot be a --dry-run")
 	case !j.watch && (j.leaderElect || j.healthAddress != ""):

@@ -29,8 +29,10 @@ func defaultReach() live.Reach {
 // withReach adds the flags on how managed clusters are reached.
 func (j *job) withReach() *job {
 	flags := j.cmd.Flags()
-	flags.StringToStringVar(&j.contexts, "managed-context", nil, "reach a cluster through your own kubeconfig, as NAMESPACE/NAME=CONTEXT; repeatable")
-	flags.DurationVar(&j.reach.Timeout, "cluster-timeout", j.reach.Timeout, "how long a managed cluster or its metric source may take to answer")
+	flags.StringToStringVar(&j.contexts, "managed-context", nil,
+		"reach a cluster through your own kubeconfig, as NAMESPACE/NAME=CONTEXT; repeatable")
+	flags.DurationVar(&j.reach.Timeout, "cluster-timeout", j.reach.Timeout,
+		"how long a managed cluster or its metric source may take to answer")
 	flags.IntVar(&j.reach.AtOnce, "concurrency", j.reach.AtOnce, "how many managed clusters are asked at once")
 	flags.Lookup("managed-context").DefValue = ""
 	return j

@@ -32,7 +32,8 @@ checks are shown, and run if the cluster is live or has a snapshot. Jobs are nev
 	flags.StringVarP(&j.options.Scope.Namespace, "namespace", "n", "", "the cluster's namespace")
 	flags.StringSliceVar(&question.Labels, "label", nil, "explain the label with this key; repeatable")
 	flags.StringSliceVar(&question.Profiles, "profile", nil, "explain this profile; repeatable")
-	flags.StringSliceVar(&question.Resources, "resource", nil, "say what deploys this resource, as NAME, KIND/NAME or KIND/NAMESPACE/NAME; repeatable")
+	flags.StringSliceVar(&question.Resources, "resource", nil,
+		"say what deploys this resource, as NAME, KIND/NAME or KIND/NAMESPACE/NAME; repeatable")
 	j.cmd.ValidArgsFunction = j.completeNames(api.ClusterKinds)
 	_ = j.cmd.RegisterFlagCompletionFunc("profile", j.completeNames(api.ProfileKinds))
 	return j.runs(func(e *engine.Engine, args []string) error {

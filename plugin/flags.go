@@ -51,7 +51,10 @@ type job struct {
 }
 
 func (a *app) newJob(cmd *cobra.Command) *job {
-	j := &job{app: a, cmd: cmd, format: "table", formats: view.Formats, failOn: string(finding.Error), autoDeploy: true, scriptMemory: script.DefaultMemory >> 20}
+	j := &job{
+		app: a, cmd: cmd, format: "table", formats: view.Formats, failOn: string(finding.Error),
+		autoDeploy: true, scriptMemory: script.DefaultMemory >> 20,
+	}
 	j.paths.Stdin, j.reach = a.In, defaultReach()
 	j.options.Scripts.Time = script.DefaultTime
 	if cmd.Args == nil {
@@ -105,12 +108,14 @@ func (j *job) withScripts() *job {
 	flags.Int64Var(&j.scriptMemory, "script-memory", j.scriptMemory,
 		"MiB for one classifier, check, template, build or chart; each object adds 16 KiB")
 	flags.BoolVar(&j.options.Scripts.ShowSecrets, "show-secrets", false, "show what scripts print and say after they have read a Secret")
-	flags.BoolVar(&j.options.TrustFiles, "trust-files", false, "let the fleet's Secrets reach scripts, templates and checks that differ from the fleet's")
+	flags.BoolVar(&j.options.TrustFiles, "trust-files", false,
+		"let the fleet's Secrets reach scripts, templates and checks that differ from the fleet's")
 	return j
 }
 
 func (j *job) withPrune() *job {
-	j.cmd.Flags().BoolVar(&j.options.Prune, "prune", false, "also remove labels whose owner, or whose owner's objects, may only be missing from the input")
+	j.cmd.Flags().BoolVar(&j.options.Prune, "prune", false,
+		"also remove labels whose owner, or whose owner's objects, may only be missing from the input")
 	return j
 }
 
@@ -125,7 +130,8 @@ func (j *job) withBrake() *job {
 }
 
 func (j *job) withDependencies() *job {
-	j.cmd.Flags().BoolVar(&j.autoDeploy, "auto-deploy-dependencies", true, "as Sveltos' flag: a prerequisite goes wherever a dependent goes")
+	j.cmd.Flags().BoolVar(&j.autoDeploy, "auto-deploy-dependencies", true,
+		"as Sveltos' flag: a prerequisite goes wherever a dependent goes")
 	j.cmd.Flags().StringVar(&j.options.SelfCluster, "self-cluster", engine.DefaultSelfCluster,
 		"the `NAMESPACE/NAME` under which the management cluster is registered")
 	return j

@@ -38,12 +38,14 @@ To silence a code for one object, annotate that with ` + finding.IgnoreAnnotatio
 		}
 		var repeated []*object.Object
 		for _, fault := range loaded.Faults {
-			if in.Findings = append(in.Findings, fault.Finding()); fault.Repeated != nil {
+			in.Findings = append(in.Findings, fault.Finding())
+			if fault.Repeated != nil {
 				repeated = append(repeated, fault.Repeated)
 			}
 		}
 		if j.paths.Given() && len(loaded.Objects)+len(loaded.Faults) == 0 {
-			in.Findings = append(in.Findings, finding.BadInput.New("the input holds no object").As(finding.Warning).Hinting("Check the path."))
+			found := finding.BadInput.New("the input holds no object").As(finding.Warning)
+			in.Findings = append(in.Findings, found.Hinting("Check the path."))
 		}
 		linted, err := e.Lint(j.cmd.Context(), in, repeated)
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/plan"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/scope"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/input"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/view"
 )
@@ -77,7 +76,7 @@ func (j *job) forEachManagement(args []string, run func() error) error {
 func holds(m *input.Management, name string) bool {
 	return slices.ContainsFunc([]*input.State{m.Before, m.After}, func(s *input.State) bool {
 		return s != nil && slices.ContainsFunc(s.Objects, func(o *object.Object) bool {
-			return api.IsCluster(o.Kind) && scope.Names(name, o.Ref)
+			return api.IsCluster(o.Kind) && o.IsNamed(name)
 		})
 	})
 }

@@ -50,11 +50,13 @@ that accepts each loss, for a commit message or for --accept.`,
 	flags := j.cmd.Flags()
 	flags.BoolVar(&j.requireCharts, "require-charts", false, "take any change of a release as unknown if its chart is not at hand")
 	flags.IntVar(&j.maxWithdrawals, "max-withdrawals", 0, "fail if there are more withdrawals than this (default no limit)")
-	flags.StringArrayVar(&j.protect, "protect", nil, "fail on a withdrawal from a cluster, or of a profile, that has these labels; repeatable")
+	flags.StringArrayVar(&j.protect, "protect", nil,
+		"fail on a withdrawal from a cluster, or of a profile, that has these labels; repeatable")
 	flags.BoolVar(&j.allowUnknown, "allow-unknown", false, "let a gate pass what the plan cannot see")
 	flags.StringArrayVar(&j.accept, "accept", nil,
 		"let a gate pass the losses or unknowns that fit `PATTERN`, such as 'release db/main on shops/oslo'; repeatable")
-	flags.BoolVar(&j.noTrailers, "no-trailers", false, "do not take acceptances from the "+plan.Trailer+" trailers of the commits since --base")
+	flags.BoolVar(&j.noTrailers, "no-trailers", false,
+		"do not take acceptances from the "+plan.Trailer+" trailers of the commits since --base")
 	flags.BoolVar(&j.diff, "diff", false, "show whole unified diffs of settings, values and resources")
 	return j.runs(j.plan)
 }

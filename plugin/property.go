@@ -29,7 +29,8 @@ type propertyJob struct {
 
 func (a *app) newPropertyJob(cmd *cobra.Command) *propertyJob {
 	j := &propertyJob{job: a.newJob(cmd).withReach()}
-	cmd.Flags().StringVar(&j.cluster, "cluster", "", "the managed cluster, as NAME or NAMESPACE/NAME (default the current context's own cluster)")
+	cmd.Flags().StringVar(&j.cluster, "cluster", "",
+		"the managed cluster, as NAME or NAMESPACE/NAME (default the current context's own cluster)")
 	cmd.Flags().StringVarP(&j.options.Scope.Namespace, "namespace", "n", "", "the managed cluster's namespace")
 	_ = cmd.RegisterFlagCompletionFunc("cluster", j.completeNames(api.ClusterKinds))
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -168,7 +169,8 @@ func (j *propertyJob) unproven(fleet *engine.Properties) (findings []finding.Fin
 			Hinting("To have it checked, use the management cluster's context and --cluster.")}
 	}
 	for cluster, why := range fleet.Unseen {
-		found := finding.NotObserved.New("it may be a member with the same ID, so uniqueness is unproven: %v", why).On(cluster).Hinting("Make it reachable, or give --force.")
+		found := finding.NotObserved.New("it may be a member with the same ID, so uniqueness is unproven: %v", why).On(cluster).
+			Hinting("Make it reachable, or give --force.")
 		if !j.force {
 			found = found.As(finding.Error)
 		}

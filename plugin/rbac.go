@@ -88,7 +88,8 @@ func (j *job) plural(in engine.Input, kind object.Kind) string {
 		}
 	}
 	i := slices.IndexFunc(in.Files, func(o *object.Object) bool {
-		return o.Kind == api.CRD && kind.Is(object.Kind{Group: o.Content.String("spec", "group"), Name: o.Content.String("spec", "names", "kind")})
+		defined := object.Kind{Group: o.Content.String("spec", "group"), Name: o.Content.String("spec", "names", "kind")}
+		return o.Kind == api.CRD && kind.Is(defined)
 	})
 	if i >= 0 {
 		return in.Files[i].Content.String("spec", "names", "plural")

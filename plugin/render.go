@@ -48,7 +48,8 @@ func (j *renderJob) render(e *engine.Engine, _ []string) error {
 	case j.inPlace && j.onlyCheck:
 		return errors.New("give either --in-place or --check")
 	case (j.inPlace || j.onlyCheck) && len(j.paths.Kustomizations) > 0, j.inPlace && slices.Contains(j.paths.Files, "-"):
-		return errors.New("--in-place and --check are for files given with -f; a kustomization's output or standard input has no file to rewrite")
+		return errors.New("--in-place and --check are for files given with -f; " +
+			"a kustomization's output or standard input has no file to rewrite")
 	}
 	files, in, err := j.readAsTheyAre()
 	if err != nil {

@@ -28,7 +28,8 @@ With -f, it also holds what those files would need. Secrets' values are left out
 	flags := j.cmd.Flags()
 	folder := flags.StringP("dir", "d", "", "the folder to write; files of an earlier snapshot in it are replaced")
 	flags.BoolVar(&options.ManagementOnly, "management-only", false, "do not reach into managed clusters")
-	flags.BoolVar(&options.IncludeSecrets, "include-secrets", false, "keep the values of the Secrets that classifiers, profiles and checks read")
+	flags.BoolVar(&options.IncludeSecrets, "include-secrets", false,
+		"keep the values of the Secrets that classifiers, profiles and checks read")
 	_ = j.cmd.MarkFlagDirname("dir")
 	_, _ = flags.MarkHidden("fleet"), flags.MarkHidden("live")
 	return j.runs(func(e *engine.Engine, _ []string) error {

@@ -94,7 +94,8 @@ func (s LabelSelector) Terms() (Terms, *FieldError) {
 		takesValues := expression.Operator == "In" || expression.Operator == "NotIn"
 		switch {
 		case !takesValues && expression.Operator != "Exists" && expression.Operator != "DoesNotExist":
-			return nil, &FieldError{field + ".operator", fmt.Sprintf("the operator %q is not one of In, NotIn, Exists and DoesNotExist", expression.Operator)}
+			text := fmt.Sprintf("the operator %q is not one of In, NotIn, Exists and DoesNotExist", expression.Operator)
+			return nil, &FieldError{field + ".operator", text}
 		case takesValues && len(expression.Values) == 0:
 			return nil, &FieldError{field, "the operator " + expression.Operator + " needs values"}
 		case !takesValues && len(expression.Values) > 0:
@@ -122,7 +123,8 @@ func FilterTerms(filters []LabelFilter) (Terms, *FieldError) {
 			terms[i].Values = []string{filter.Value}
 		case "Has", "DoesNotHave":
 		default:
-			return nil, &FieldError{terms[i].Field + ".operation", fmt.Sprintf("the operation %q is not one of Equal, Different, Has and DoesNotHave", filter.Operation)}
+			text := fmt.Sprintf("the operation %q is not one of Equal, Different, Has and DoesNotHave", filter.Operation)
+			return nil, &FieldError{terms[i].Field + ".operation", text}
 		}
 	}
 	return terms, nil

@@ -92,7 +92,8 @@ func explainHealth(checks []*health.Check, verdict *health.Verdict) Node {
 	var results []health.Result
 	if verdict != nil {
 		results = verdict.Results
-		top = node(cmp.Or(map[health.State]Mark{health.Ready: Yes, health.Unknown: Doubt}[verdict.State], No), "its state is %s", verdict.State)
+		marks := map[health.State]Mark{health.Ready: Yes, health.Unknown: Doubt}
+		top = node(cmp.Or(marks[verdict.State], No), "its state is %s", verdict.State)
 		if verdict.Reason != "" {
 			top.Text += ": " + verdict.Reason
 		}
@@ -103,7 +104,9 @@ func explainHealth(checks []*health.Check, verdict *health.Verdict) Node {
 		case !c.Runs:
 			n.add(node(Note, "never runs, since the profile does not use %s", c.FeatureID))
 		case len(results) > 0:
-			if n.Mark = cmp.Or(map[health.Outcome]Mark{health.Pass: Yes, health.Fail: No}[results[0].Outcome], Doubt); results[0].Message != "" {
+			marks := map[health.Outcome]Mark{health.Pass: Yes, health.Fail: No}
+			n.Mark = cmp.Or(marks[results[0].Outcome], Doubt)
+			if results[0].Message != "" {
 				n.add(node(Note, "%s", results[0].Message))
 			}
 			results = results[1:]

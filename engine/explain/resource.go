@@ -18,13 +18,15 @@ func (e *Explainer) Resource(ctx context.Context, name string, in *world.World, 
 	var others []string
 	for _, part := range parts {
 		for _, r := range part.Resources {
-			if others = append(others, r.Shown().String(), r.Shown().Name); isNamed(r.Shown(), name) {
+			others = append(others, r.Shown().String(), r.Shown().Name)
+			if isNamed(r.Shown(), name) {
 				found = append(found, e.origin(ctx, in, part, r))
 			}
 		}
 		for _, c := range part.Lost {
 			if lost := c.Loser.Resource.Shown(); isNamed(lost, name) {
-				found = append(found, node(No, "%s also has %s in %s, and loses it to %s", part.Entry.Ref, lost, part.Unit.Name, c.Winner.Owner))
+				loser := node(No, "%s also has %s in %s, and loses it to %s", part.Entry.Ref, lost, part.Unit.Name, c.Winner.Owner)
+				found = append(found, loser)
 			}
 		}
 		if output := part.Unit.Output(); output.Gap != nil && !part.Blocked {
@@ -45,7 +47,7 @@ func (e *Explainer) Resource(ctx context.Context, name string, in *world.World, 
 }
 
 func isNamed(ref object.Ref, name string) bool {
-	return name == ref.Name || name == ref.Path() || strings.EqualFold(name, ref.String()) || strings.EqualFold(name, ref.Kind.Name+"/"+ref.Name)
+	return ref.IsNamed(name) || strings.EqualFold(name, ref.Kind.Name+"/"+ref.Name)
 }
 
 func (e *Explainer) origin(ctx context.Context, in *world.World, part inventory.Part, r *render.Resource) Node {

@@ -38,8 +38,9 @@ var contentRules = []Rule{
 	},
 	{
 		Code: InexactVersion, Severity: Error,
-		Cause: "A chartVersion is a range or a word. It is a warning if it only lacks a number, or is left out for a chart in a Flux source.",
-		Fix:   "Write one exact version, such as 1.2.3.",
+		Cause: "A chartVersion is a range or a word. " +
+			"It is a warning if it only lacks a number, or is left out for a chart in a Flux source.",
+		Fix: "Write one exact version, such as 1.2.3.",
 	},
 	{
 		Code: ValuesKept, Severity: Warning,
@@ -63,8 +64,9 @@ var contentRules = []Rule{
 	},
 	{
 		Code: HashedName, Severity: Error,
-		Cause: "kustomize gives a generated ConfigMap or Secret a suffix, and a profile names it without. In the function this is only info.",
-		Fix:   "Sveltos does not find it. Give the generator `options: {disableNameSuffixHash: true}`.",
+		Cause: "kustomize gives a generated ConfigMap or Secret a suffix, and a profile names it without. " +
+			"In the function this is only info.",
+		Fix: "Sveltos does not find it. Give the generator `options: {disableNameSuffixHash: true}`.",
 	},
 	{
 		Code: UnusedProfile, Severity: Info,

@@ -11,8 +11,9 @@ const (
 var generatedRules = []Rule{
 	{
 		Code: GeneratedNameClash, Severity: Error,
-		Cause: "An EventTrigger's profileNameFormat gives a name that another profile has. Each overwrites the other, and withdraws its content.",
-		Fix:   "Put the trigger, the cluster and the event's object into profileNameFormat, or leave it out.",
+		Cause: "An EventTrigger's profileNameFormat gives a name that another profile has. " +
+			"Each overwrites the other, and withdraws its content.",
+		Fix: "Put the trigger, the cluster and the event's object into profileNameFormat, or leave it out.",
 	},
 	{
 		Code: EventFieldUnset, Severity: Error,

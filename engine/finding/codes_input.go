@@ -46,7 +46,8 @@ var inputRules = []Rule{
 	{
 		Code: OldAPIVersion, Severity: Error,
 		Cause: "A Sveltos object uses v1alpha1, which Sveltos no longer serves.",
-		Fix:   "Set apiVersion to v1beta1. In a profile, also write clusterSelector as a map: `env=prod` becomes `matchLabels: {env: prod}`.",
+		Fix: "Set apiVersion to v1beta1. In a profile, also write clusterSelector as a map: `env=prod` becomes `matchLabels: " +
+			"{env: prod}`.",
 	},
 	{
 		Code: UnquotedLabel, Severity: Warning,
@@ -60,8 +61,9 @@ var inputRules = []Rule{
 	},
 	{
 		Code: NotPruned, Severity: Warning,
-		Cause: "A change drops an object from Git, and what applied it does not delete it. It stays on the management cluster, and keeps acting.",
-		Fix:   "Delete it by hand if it should go, or let its Kustomization, Application or profile prune.",
+		Cause: "A change drops an object from Git, and what applied it does not delete it. " +
+			"It stays on the management cluster, and keeps acting.",
+		Fix: "Delete it by hand if it should go, or let its Kustomization, Application or profile prune.",
 	},
 	{
 		Code: DeletedWith, Severity: Warning,
@@ -75,8 +77,9 @@ var inputRules = []Rule{
 	},
 	{
 		Code: SettingsChanged, Severity: Warning,
-		Cause: "A change edits .kubectl-sveltos.yaml. Its own plan goes by the base's settings, and takes only new inputs and sources from it.",
-		Fix:   "Review the file. It holds from the next change on.",
+		Cause: "A change edits .kubectl-sveltos.yaml. " +
+			"Its own plan goes by the base's settings, and takes only new inputs and sources from it.",
+		Fix: "Review the file. It holds from the next change on.",
 	},
 	{
 		Code: NotRendered, Severity: Error,

@@ -93,8 +93,9 @@ var labelRules = []Rule{
 	},
 	{
 		Code: NotObserved, Severity: Warning,
-		Cause: "A managed cluster could not be looked into, or a Secret could not be read. A ClassifierReport stands; with none, nothing changes.",
-		Fix:   "Offline, add a snapshot of the cluster. Live, check its kubeconfig Secret, or give --managed-context.",
+		Cause: "A managed cluster could not be looked into, or a Secret could not be read. A ClassifierReport stands; " +
+			"with none, nothing changes.",
+		Fix: "Offline, add a snapshot of the cluster. Live, check its kubeconfig Secret, or give --managed-context.",
 	},
 	{
 		Code: BadSnapshot, Severity: Warning,

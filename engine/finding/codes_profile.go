@@ -95,8 +95,9 @@ var profileRules = []Rule{
 	},
 	{
 		Code: PrerequisiteLags, Severity: Warning,
-		Cause: "Sveltos may not bring a profile's prerequisites along: it leaves as many clusters as it comes to, or leaves one and returns.",
-		Fix:   "Add the new clusters or labels in one change, and take the old ones away in the next.",
+		Cause: "Sveltos may not bring a profile's prerequisites along: " +
+			"it leaves as many clusters as it comes to, or leaves one and returns.",
+		Fix: "Add the new clusters or labels in one change, and take the old ones away in the next.",
 	},
 	{
 		Code: ClusterDeregistered, Severity: Warning,

@@ -32,7 +32,8 @@ var scriptRules = []Rule{
 	},
 	{
 		Code: CELSpelling, Severity: Warning,
-		Cause: "A CEL filter is written with `expression` and `object`, as in one example of Sveltos' docs. It is evaluated here, but the CRD refuses it.",
-		Fix:   "Write `name` and `rule`, and call the variable `resource`.",
+		Cause: "A CEL filter is written with `expression` and `object`, as in one example of Sveltos' docs. " +
+			"It is evaluated here, but the CRD refuses it.",
+		Fix: "Write `name` and `rule`, and call the variable `resource`.",
 	},
 }

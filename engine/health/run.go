@@ -133,8 +133,10 @@ func (c *Check) judgeAll(s *script.Session, objects []*object.Object, metrics ma
 		if judged.Outcome == Pass {
 			continue
 		}
-		if unwell++; worst.Outcome == Pass || worst.Outcome == Error && judged.Outcome == Fail {
-			if worst = judged; objects[i] != nil {
+		unwell++
+		if worst.Outcome == Pass || worst.Outcome == Error && judged.Outcome == Fail {
+			worst = judged
+			if objects[i] != nil {
 				worst.Message = objects[i].String() + ": " + worst.Message
 			}
 		}
@@ -163,7 +165,8 @@ func (c *Check) judge(s *script.Session, o *object.Object, metrics map[string]fl
 	}
 	names := make([]string, len(c.rules))
 	for i, rule := range c.rules {
-		names[i] = fmt.Sprintf("%s (%s)", rule, strings.Join(strings.Fields(cmp.Or(c.EvaluateCEL[i].Rule, c.EvaluateCEL[i].Expression)), " "))
+		written := cmp.Or(c.EvaluateCEL[i].Rule, c.EvaluateCEL[i].Expression)
+		names[i] = fmt.Sprintf("%s (%s)", rule, strings.Join(strings.Fields(written), " "))
 	}
 	return result(Fail, "%s is false", strings.Join(names, " is false, and "))
 }

@@ -32,7 +32,8 @@ func objUses(owner *object.Object, lua *selector.Script, isSet bool) []finding.F
 	}
 	found := finding.ObjNotSet.New("%s reads the global obj, which Sveltos does not set for this script", lua.Field)
 	if isSet {
-		found = finding.ObjNotSet.New("%s reads obj outside a function, before Sveltos has set it", lua.Field).Hinting("Read it inside evaluate.")
+		found = finding.ObjNotSet.New("%s reads obj outside a function, before Sveltos has set it", lua.Field).
+			Hinting("Read it inside evaluate.")
 	}
 	// A script that does more than index it may be testing whether it is set.
 	if slices.ContainsFunc(uses, func(use script.Use) bool { return use.Key == "" }) {
@@ -52,8 +53,9 @@ func checkScript(c *health.Check) []finding.Finding {
 	}
 	for _, use := range c.Lua.Reads("metrics") {
 		if use.Key != "" && !slices.Contains(names, use.Key) {
-			findings = append(findings, finding.UnknownMetric.New("the check %q reads metrics[%q], which no query defines%s", c.Name, use.Key, phrase.Suggest(use.Key, names)).
-				InScript(c.Profile.Object, c.Lua.Field, use.Line))
+			meant := phrase.Suggest(use.Key, names)
+			found := finding.UnknownMetric.New("the check %q reads metrics[%q], which no query defines%s", c.Name, use.Key, meant)
+			findings = append(findings, found.InScript(c.Profile.Object, c.Lua.Field, use.Line))
 		}
 	}
 	return findings

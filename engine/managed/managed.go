@@ -32,7 +32,8 @@ var (
 	// ErrUnseen is wrapped by errors that say nothing about a cluster but that it cannot be looked into.
 	ErrUnseen = errors.New("cannot look into the cluster")
 	// ErrNotTrusted is the answer to a probe that would bring a cluster's Secrets within reach of code from files.
-	ErrNotTrusted = errors.New("the fleet's Secrets reach only checks and Jobs that the fleet holds; if you trust the files, give --trust-files")
+	ErrNotTrusted = errors.New("the fleet's Secrets reach only checks and Jobs that the fleet holds; " +
+		"if you trust the files, give --trust-files")
 	// ErrJobsNotAllowed is the answer to a Job probe that would have to be run, and may not be.
 	ErrJobsNotAllowed = errors.New("Jobs are only run with --run-jobs") //nolint:staticcheck // Job is the kind's name
 )

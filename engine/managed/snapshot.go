@@ -117,7 +117,8 @@ func (s *snapshot) List(ctx context.Context, query object.Query) ([]*object.Obje
 	if s.unusable != nil {
 		return nil, s.unusable
 	}
-	if s.spec["notServed"] != nil && slices.ContainsFunc(s.spec.StringList("notServed"), func(entry string) bool { return strings.EqualFold(entry, KindEntry(query)) }) {
+	isAsked := func(entry string) bool { return strings.EqualFold(entry, KindEntry(query)) }
+	if s.spec["notServed"] != nil && slices.ContainsFunc(s.spec.StringList("notServed"), isAsked) {
 		return nil, query.NotServed()
 	}
 	s.indexed.Do(s.index)

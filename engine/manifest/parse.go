@@ -226,7 +226,8 @@ func (f *File) origin(content object.Fields, origin object.Origin) object.Origin
 	origin.HashPending = notes.String("internal.config.kubernetes.io/needsHashSuffix") == "enabled"
 	if path := cmp.Or(notes.String("internal.config.kubernetes.io/path"), notes.String("config.kubernetes.io/path")); path != "" {
 		origin.File, origin.Locator = path, nil
-		origin.Index, _ = strconv.Atoi(cmp.Or(notes.String("internal.config.kubernetes.io/index"), notes.String("config.kubernetes.io/index")))
+		index := cmp.Or(notes.String("internal.config.kubernetes.io/index"), notes.String("config.kubernetes.io/index"))
+		origin.Index, _ = strconv.Atoi(index)
 	}
 	return origin
 }

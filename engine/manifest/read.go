@@ -145,9 +145,11 @@ func (w *walker) addFolder(root, folder string) error {
 		}
 		isFolder := mode.IsDir() && name[0] != '.' && (!isChart || name != "templates")
 		isManifest := mode.IsRegular() && (HasManifestExtension(name) || name == "Kustomization")
+		holdsIt := func(folder string) bool { return holds(folder, realPath) }
 		switch {
-		case isLink && (isFolder || isManifest) && !slices.ContainsFunc(w.within, func(folder string) bool { return holds(folder, realPath) }):
-			w.addFault(path, root, unreadable(0, OutsideLink, "the link leads out of the work tree or, outside Git, out of the paths given"))
+		case isLink && (isFolder || isManifest) && !slices.ContainsFunc(w.within, holdsIt):
+			fault := unreadable(0, OutsideLink, "the link leads out of the work tree or, outside Git, out of the paths given")
+			w.addFault(path, root, fault)
 		case isFolder:
 			if err := w.addFolder(root, path); err != nil {
 				return err
@@ -251,22 +253,31 @@ func (f *File) load(stdin io.Reader) (err error) {
 	return nil
 }
 
-// readAll reads up to the limit on a file's size, in one piece where the size is known.
+// readAll reads up to the limit on a file's size, in one piece where the size is known. Otherwise it
+// joins the pieces only at the end, since a buffer that doubles would take four times the limit to refuse a stream.
 func readAll(from io.Reader) ([]byte, error) {
 	tooLarge := fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)
-	var data bytes.Buffer
+	size := int64(0)
 	if file, isFile := from.(*os.File); isFile {
-		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-			return nil, tooLarge
-		} else if err == nil {
-			data.Grow(int(info.Size()) + bytes.MinRead)
+		if info, err := file.Stat(); err == nil {
+			size = info.Size()
 		}
 	}
-	if _, err := data.ReadFrom(io.LimitReader(from, maxFileBytes+1)); err != nil {
-		return nil, err
+	var pieces [][]byte
+	for total := int64(0); max(size, total) <= maxFileBytes; {
+		piece := make([]byte, max(size-total, min(total, maxFileBytes/16))+bytes.MinRead)
+		n, err := io.ReadFull(from, piece)
+		pieces = append(pieces, piece[:n])
+		total += int64(n)
+		switch {
+		case err == nil || total > maxFileBytes:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, err
+		case len(pieces) == 1:
+			return pieces[0], nil
+		default:
+			return slices.Concat(pieces...), nil
+		}
 	}
-	if data.Len() > maxFileBytes {
-		return nil, tooLarge
-	}
-	return data.Bytes(), nil
+	return nil, tooLarge
 }

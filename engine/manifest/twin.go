@@ -38,5 +38,6 @@ type reading struct {
 }
 
 func (p *part) reading() reading {
-	return reading{p.shape, p.of.list.String("apiVersion") + " " + p.of.list.String("kind"), p.file.inFolder, p.file.piped, p.file.InCluster}
+	list := p.of.list.String("apiVersion") + " " + p.of.list.String("kind")
+	return reading{p.shape, list, p.file.inFolder, p.file.piped, p.file.InCluster}
 }

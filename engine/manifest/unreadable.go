@@ -48,7 +48,8 @@ func (f *File) standIn(text []byte) *nodeError {
 	case slices.ContainsFunc(encryptedPrefixes, startsWith):
 		return unreadable(1, Vault, "the file is encrypted, by a vault or a like tool; decrypt it first")
 	case looksLikeLink(f.Path, text):
-		return unreadable(1, LinkAsText, "this is a symbolic link to %s, checked out as text; check it out again with core.symlinks=true", text)
+		return unreadable(1, LinkAsText,
+			"this is a symbolic link to %s, checked out as text; check it out again with core.symlinks=true", text)
 	}
 	return nil
 }
@@ -124,7 +125,8 @@ func (f *File) disguise(content object.Fields) *nodeError {
 	}
 	apiVersion, kind := content.String("apiVersion"), content.String("kind")
 	if meant, missed := meantKind(apiVersion, kind); missed && apiVersion != "" {
-		return unreadable(1, NearMissKind, "there is no %s in %s; did you mean %s in the group %s?", kind, apiVersion, meant.Name, meant.Group)
+		return unreadable(1, NearMissKind, "there is no %s in %s; did you mean %s in the group %s?",
+			kind, apiVersion, meant.Name, meant.Group)
 	}
 	return nil
 }

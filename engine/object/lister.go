@@ -61,7 +61,8 @@ func Get(ctx context.Context, from Lister, ref Ref) (*Object, error) {
 // Narrow returns those of the sorted objects that are in the query's namespace and have its name.
 // A namespace does not narrow a kind that is cluster-scoped.
 func (q Query) Narrow(sorted []*Object) []*Object {
-	isClusterScoped := scopeOf(q.Kind) == clusterScoped || len(sorted) > 0 && sorted[0].Origin.InCluster && sorted[len(sorted)-1].Namespace == ""
+	servedWithoutNamespace := len(sorted) > 0 && sorted[0].Origin.InCluster && sorted[len(sorted)-1].Namespace == ""
+	isClusterScoped := scopeOf(q.Kind) == clusterScoped || servedWithoutNamespace
 	if q.Namespace != "" && !isClusterScoped {
 		sorted = equalRange(sorted, q.Namespace, func(o *Object) string { return o.Namespace })
 		if q.Name != "" {

@@ -70,3 +70,8 @@ func (r Ref) Compare(other Ref) int {
 	}
 	return cmp.Or(strings.Compare(r.Kind.Name, other.Kind.Name), strings.Compare(r.Kind.Group, other.Kind.Group))
 }
+
+// IsNamed reports whether name, as NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME, names the object.
+func (r Ref) IsNamed(name string) bool {
+	return strings.HasSuffix(name, r.Name) && (name == r.Name || name == r.Path() || strings.EqualFold(name, r.String()))
+}

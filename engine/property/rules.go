@@ -91,7 +91,8 @@ func Check(members []Member) (findings []finding.Finding) {
 		}
 		switch set, id := m.Values.Set(), m.Values.ID(); {
 		case set != "" && id == "":
-			findings = append(findings, m.at(finding.MemberWithoutID.New("it is a member of the ClusterSet %s, and has no %s", set, ID), Set))
+			found := finding.MemberWithoutID.New("it is a member of the ClusterSet %s, and has no %s", set, ID)
+			findings = append(findings, m.at(found, Set))
 		case set != "":
 			holders[membership{set, id}] = append(holders[membership{set, id}], m)
 		}
@@ -102,7 +103,8 @@ func Check(members []Member) (findings []finding.Finding) {
 			names[i] = m.Cluster.String()
 		}
 		for i := 0; len(sharing) > 1 && i < len(sharing); i++ {
-			found := finding.DuplicateClusterID.New("the ID %q is not unique in the ClusterSet %s: %s have it", key.id, key.set, phrase.Some(names))
+			found := finding.DuplicateClusterID.New("the ID %q is not unique in the ClusterSet %s: %s have it",
+				key.id, key.set, phrase.Some(names))
 			findings = append(findings, sharing[i].at(found, ID))
 		}
 	}

@@ -129,14 +129,16 @@ func (c *Checked) ValidateRules(ctx context.Context, scripts *script.Runtime) {
 	if len(c.ruled) == 0 {
 		return
 	}
-	broken, _ := script.Run(ctx, scripts, script.Task{Name: c.subject.String()}, func(s *script.Session) (broken []api.FieldError, _ error) {
+	task := script.Task{Name: c.subject.String()}
+	broken, _ := script.Run(ctx, scripts, task, func(s *script.Session) (broken []api.FieldError, _ error) {
 		for _, ruled := range c.ruled {
 			broken = append(broken, ruled.repeatedKeys()...)
 			for _, rule := range ruled.schema.Rules {
 				// A rule that needs oldSelf or Kubernetes' own CEL libraries does not compile here.
 				if program, err := scripts.CEL(rule.Rule, "self"); err == nil {
 					if holds, _ := s.HoldsFor(program, ruled.value); !holds {
-						broken = append(broken, api.FieldError{Field: ruled.field, Text: cmp.Or(rule.Message, "it breaks the rule "+rule.Rule)})
+						text := cmp.Or(rule.Message, "it breaks the rule "+rule.Rule)
+						broken = append(broken, api.FieldError{Field: ruled.field, Text: text})
 					}
 				}
 			}

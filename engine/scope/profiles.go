@@ -38,7 +38,7 @@ func Profiles(graph *rollout.Graph, name string) (named []*rollout.Profile, err 
 	var others []string
 	for _, p := range graph.Profiles {
 		others = append(others, p.Name)
-		if Names(name, p.Ref) || p.Generated != nil && Names(name, p.Generated.By) {
+		if p.IsNamed(name) || p.Generated != nil && p.Generated.By.IsNamed(name) {
 			named = append(named, p)
 		}
 	}
@@ -56,7 +56,7 @@ func ProfilesFor(graph *rollout.Graph, cluster *classify.Cluster, name string) (
 	if own := slices.DeleteFunc(slices.Clone(named), isElsewhere); len(own) > 0 || err != nil {
 		return own, err
 	}
-	if len(named) == 1 && Names(name, named[0].Ref) {
+	if len(named) == 1 && named[0].IsNamed(name) {
 		return named, nil
 	}
 	return nil, fmt.Errorf("%s generates no profile for %s", named[0].Generated.By, cluster.Ref)

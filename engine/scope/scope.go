@@ -4,7 +4,6 @@ package scope
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
@@ -28,7 +27,7 @@ func (s Scope) ByName() bool { return s.Namespace != "" || len(s.Clusters) > 0 }
 // IncludesName reports whether a cluster is in scope, whatever its labels.
 func (s Scope) IncludesName(cluster object.Ref) bool {
 	return (s.Namespace == "" || s.Namespace == cluster.Namespace) &&
-		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, func(name string) bool { return Names(name, cluster) }))
+		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, func(name string) bool { return cluster.IsNamed(name) }))
 }
 
 // Includes reports whether a cluster is in scope.
@@ -36,15 +35,10 @@ func (s Scope) Includes(cluster *classify.Cluster) bool {
 	return s.IncludesName(cluster.Ref) && (s.Selector == nil || s.Selector(cluster.Now) || s.Selector(cluster.Labels()))
 }
 
-// Names reports whether name, as NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME, names the object.
-func Names(name string, ref object.Ref) bool {
-	return strings.HasSuffix(name, ref.Name) && (name == ref.Name || name == ref.Path() || strings.EqualFold(name, ref.String()))
-}
-
 // Check refuses a name that names no cluster, which would otherwise pass every gate in silence.
 func (s Scope) Check(clusters []*classify.Cluster) error {
 	for _, name := range s.Clusters {
-		if !s.MayBeAbsent && !slices.ContainsFunc(clusters, func(c *classify.Cluster) bool { return Names(name, c.Ref) }) {
+		if !s.MayBeAbsent && !slices.ContainsFunc(clusters, func(c *classify.Cluster) bool { return c.IsNamed(name) }) {
 			return noSuchCluster(name, clusters)
 		}
 	}
@@ -72,7 +66,7 @@ func (s Scope) One(name string, clusters []*classify.Cluster) (*classify.Cluster
 	var found *classify.Cluster
 	var candidates []string
 	for _, cluster := range clusters {
-		if Names(name, cluster.Ref) && s.IncludesName(cluster.Ref) {
+		if cluster.IsNamed(name) && s.IncludesName(cluster.Ref) {
 			found = cluster
 			candidates = append(candidates, cluster.String())
 		}

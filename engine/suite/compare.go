@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ import (
 // observe returns what a report says, in the shape of want: the same sections and the same
 // clusters. A section without clusters gets all, and no section at all gets labels and profiles.
 func observe(report *engine.Report, want expectations) (got expectations, err error) {
-	if want.Labels == nil && want.Profiles == nil && want.Waves == nil && want.States == nil && want.Resources == nil && want.Findings == nil {
+	if reflect.ValueOf(want).IsZero() {
 		want.Labels, want.Profiles = map[string]map[string]string{}, map[string][]string{}
 	}
 	var failures [4]error
@@ -70,9 +71,10 @@ func perCluster[T any](report *engine.Report, want map[string]T, value func(*eng
 // and should be: errors always, and warnings too if any findings are expected. Health has its
 // own section.
 func observeFindings(findings []finding.Finding, want []expectedFinding) []expectedFinding {
+	healthCodes := []finding.Code{finding.CheckFailed, finding.CheckError, finding.CheckSkipped, finding.NotProvisioned}
 	got := slices.DeleteFunc(slices.Clone(want), func(x expectedFinding) bool { return !slices.ContainsFunc(findings, x.matches) })
 	for _, f := range findings {
-		isHealth := f.Code == finding.CheckFailed || f.Code == finding.CheckError || f.Code == finding.CheckSkipped || f.Code == finding.NotProvisioned
+		isHealth := slices.Contains(healthCodes, f.Code)
 		matters := f.Severity == finding.Error || f.Severity == finding.Warning && want != nil
 		if matters && !isHealth && !slices.ContainsFunc(want, func(x expectedFinding) bool { return x.matches(f) }) {
 			got = append(got, expectedFinding{f.Code, f.Severity, f.Object, f.Cluster, f.Message})

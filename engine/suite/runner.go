@@ -59,9 +59,11 @@ func (r *Runner) Run(ctx context.Context, paths []string) (*engine.Report, []man
 				return nil, nil, err
 			}
 			if report.Tests = append(report.Tests, result); update != nil {
-				assignments[t.file] = append(assignments[t.file], manifest.Assignment{Object: t.Object, Field: caseField(i), Key: "expect", Value: update})
+				assignment := manifest.Assignment{Object: t.Object, Field: caseField(i), Key: "expect", Value: update}
+				assignments[t.file] = append(assignments[t.file], assignment)
 			} else if !result.Passed {
-				failures = append(failures, finding.TestFailed.New("the case %q does not get what it expects", c.Name).At(t.Object, caseField(i)+".expect"))
+				found := finding.TestFailed.New("the case %q does not get what it expects", c.Name)
+				failures = append(failures, found.At(t.Object, caseField(i)+".expect"))
 			}
 		}
 	}
@@ -97,7 +99,8 @@ func (r *Runner) runCase(ctx context.Context, t *test, index int) (result engine
 	c := t.Cases[index]
 	result = engine.TestResult{Test: t.Name, Case: c.Name, File: t.Origin.File, Line: t.Origin.Line(caseField(index), 0)}
 	if c.Expect.empty() && !r.Update {
-		return result, nil, t.errorAt(caseField(index), "the case %q expects nothing; add `expect`, or run with --update to fill it in", c.Name)
+		return result, nil, t.errorAt(caseField(index),
+			"the case %q expects nothing; add `expect`, or run with --update to fill it in", c.Name)
 	}
 	objects, err := r.inputOf(t, index)
 	if err != nil {
@@ -155,14 +158,17 @@ func (r *Runner) inputOf(t *test, index int) ([]*object.Object, error) {
 			if at, known := place[o.Ref]; known {
 				objects[at] = o
 			} else {
-				place[o.Ref], objects = len(objects), append(objects, o)
+				place[o.Ref] = len(objects)
+				objects = append(objects, o)
 			}
 		}
 	}
 	for i, name := range t.Cases[index].Without {
 		count := len(objects)
-		if objects = slices.DeleteFunc(objects, func(o *object.Object) bool { return strings.EqualFold(o.String(), name) }); len(objects) == count {
-			return nil, t.errorAt(fmt.Sprintf("%s.without[%d]", caseField(index), i), "the input has no %s to leave out; write it as Kind/namespace/name", name)
+		objects = slices.DeleteFunc(objects, func(o *object.Object) bool { return strings.EqualFold(o.String(), name) })
+		if len(objects) == count {
+			field := fmt.Sprintf("%s.without[%d]", caseField(index), i)
+			return nil, t.errorAt(field, "the input has no %s to leave out; write it as Kind/namespace/name", name)
 		}
 	}
 	return objects, nil

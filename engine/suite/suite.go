@@ -75,7 +75,8 @@ func (x expectedFinding) matches(f finding.Finding) bool {
 }
 
 func (t *test) errorAt(field, format string, args ...any) error {
-	return &manifest.Error{File: t.Origin.File, Line: t.Origin.Line(field, 0), Code: finding.BadInput, Text: t.String() + ": " + fmt.Sprintf(format, args...)}
+	text := t.String() + ": " + fmt.Sprintf(format, args...)
+	return &manifest.Error{File: t.Origin.File, Line: t.Origin.Line(field, 0), Code: finding.BadInput, Text: text}
 }
 
 // findTests returns the Tests in files. A file that does not parse matters only if it may be one,

@@ -42,9 +42,10 @@ type Rule struct {
 	Verbs     []string `json:"verbs"`
 }
 
+type resource struct{ group, name string }
+
 // For returns the role. plural gives the name of a kind's resource.
 func For(classifiers []*classify.Classifier, use Use, name string, plural func(object.Kind) string) Role {
-	type resource struct{ group, name string }
 	verbs := map[resource][]string{}
 	grant := func(allowed, subresource string, kinds ...object.Kind) {
 		for _, kind := range kinds {
@@ -92,6 +93,11 @@ func For(classifiers []*classify.Classifier, use Use, name string, plural func(o
 			grant("get", "", object.Kind{Group: api.FluxSourceGroup, Name: source})
 		}
 	}
+	return roleOf(name, verbs)
+}
+
+// roleOf has one rule for the resources of a group that have the same verbs.
+func roleOf(name string, verbs map[resource][]string) Role {
 	rules := map[string]*Rule{}
 	for key, allowed := range verbs {
 		slices.Sort(allowed)

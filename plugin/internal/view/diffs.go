@@ -50,7 +50,8 @@ func diffRows(change *plan.Change, forComment bool) (rows []Row) {
 		}
 	}
 	if forComment && whole > mostWhole {
-		rows = append(rows, Row{Faint, []string{"# " + phrase.Plural(whole-mostWhole, "more resource") + " to come or go; --diff shows them"}})
+		note := "# " + phrase.Plural(whole-mostWhole, "more resource") + " to come or go; --diff shows them"
+		rows = append(rows, Row{Faint, []string{note}})
 	}
 	return rows
 }

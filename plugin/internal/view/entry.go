@@ -105,7 +105,8 @@ func (p Plan) tell(change *plan.Change) *told {
 	t.text = strings.Join(printable(append(cells, cause...)...), cellEnd)
 	t.shown = len(t.text)
 
-	outline := slices.Concat([]string{t.lines[0].text, change.May.String()}, plan.Texts(change.Withdrawn), plan.Texts(change.Details), cause)
+	headline := []string{t.lines[0].text, change.May.String()}
+	outline := slices.Concat(headline, plan.Texts(change.Withdrawn), plan.Texts(change.Details), cause)
 	for _, w := range change.Withdrawn {
 		outline = append(outline, gateNote(change, w))
 	}

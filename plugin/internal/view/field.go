@@ -32,7 +32,8 @@ func (t *telling) field(path, indent string, f diff.Field) {
 	now, isText := f.After.(string)
 	switch {
 	case f.Hidden:
-		t.add(Plain, path+map[diff.Action]string{diff.Add: "is added", diff.Remove: "is removed", diff.Change: "changes"}[f.Action]+" (hidden)")
+		verbs := map[diff.Action]string{diff.Add: "is added", diff.Remove: "is removed", diff.Change: "changes"}
+		t.add(Plain, path+verbs[f.Action]+" (hidden)")
 	case marker.Is(old) && marker.Is(now) && marker.Origin(old) == marker.Origin(now):
 		t.add(Plain, path+"changes (made from "+marker.Origin(now)+")")
 	case wasText && isText && strings.Contains(strings.TrimSpace(old+now), "\n"):
@@ -52,7 +53,8 @@ func (t *telling) field(path, indent string, f diff.Field) {
 // changedLines adds the first few lines in which two texts differ.
 func (t *telling) changedLines(indent, old, now string) {
 	const most = 6
-	changed := slices.DeleteFunc(diff.Lines(old, now, 0), func(text string) bool { return toneOfDiff(text) != Bad && toneOfDiff(text) != Good })
+	isContext := func(text string) bool { return toneOfDiff(text) != Bad && toneOfDiff(text) != Good }
+	changed := slices.DeleteFunc(diff.Lines(old, now, 0), isContext)
 	for _, text := range changed[:min(len(changed), most)] {
 		t.lines = append(t.lines, line{tone: toneOfDiff(text), text: indent + text[:1] + " ", after: text[1:]})
 	}

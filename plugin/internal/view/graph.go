@@ -59,7 +59,8 @@ func Graph(report *engine.Report) Page {
 			}
 		}
 	}
-	return Page{[]Section{tree(roots)}, fmt.Sprintf("%s, %s.", phrase.Plural(len(report.Graph), "profile"), phrase.Plural(edges, "prerequisite link"))}
+	summary := fmt.Sprintf("%s, %s.", phrase.Plural(len(report.Graph), "profile"), phrase.Plural(edges, "prerequisite link"))
+	return Page{[]Section{tree(roots)}, summary}
 }
 
 func caption(n engine.GraphNode) string {

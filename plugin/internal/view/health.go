@@ -30,10 +30,12 @@ func Health(report *engine.Report) Page {
 		}
 	}
 	glance := Section{Header: []string{"PROFILE", "WAVE", "READY", "UNHEALTHY", "BLOCKED", "UNKNOWN"}}
-	for _, p := range slices.SortedFunc(maps.Keys(counts), func(a, b profile) int { return cmp.Or(a.wave-b.wave, strings.Compare(a.name, b.name)) }) {
+	byWave := func(a, b profile) int { return cmp.Or(a.wave-b.wave, strings.Compare(a.name, b.name)) }
+	for _, p := range slices.SortedFunc(maps.Keys(counts), byWave) {
 		tone, cells := Good, []string{p.name, strconv.Itoa(p.wave)}
 		for _, state := range health.States {
-			if cells = append(cells, strconv.Itoa(counts[p][state])); counts[p][state] > 0 {
+			cells = append(cells, strconv.Itoa(counts[p][state]))
+			if counts[p][state] > 0 {
 				tone = max(tone, stateTone(state))
 			}
 		}
@@ -74,7 +76,8 @@ func HealthSummary(report *engine.Report) string {
 			total++
 		}
 	}
-	summary := fmt.Sprintf("%d of %s ready on %s", counts[health.Ready], phrase.Plural(total, "deployment"), phrase.Plural(len(report.Clusters), "cluster"))
+	summary := fmt.Sprintf("%d of %s ready on %s",
+		counts[health.Ready], phrase.Plural(total, "deployment"), phrase.Plural(len(report.Clusters), "cluster"))
 	for _, state := range health.States[1:] {
 		if counts[state] > 0 {
 			summary += fmt.Sprintf(", %d %s", counts[state], state)

@@ -39,7 +39,8 @@ func (o Output) writeJUnit(w *bufio.Writer) error {
 		for i, line := range details {
 			details[i] = phrase.Printable(line)
 		}
-		c.Name, c.Class, c.File, c.Output = phrase.Printable(c.Name), phrase.Printable(c.Class), phrase.Printable(c.File), strings.Join(details, "\n")
+		c.Name, c.Class, c.File = phrase.Printable(c.Name), phrase.Printable(c.Class), phrase.Printable(c.File)
+		c.Output = strings.Join(details, "\n")
 		if failed {
 			c.Failure, c.Output = &junitFailure{phrase.Printable(message), c.Output}, ""
 			suite.Failures++
@@ -47,12 +48,14 @@ func (o Output) writeJUnit(w *bufio.Writer) error {
 		suite.Cases = append(suite.Cases, c)
 	}
 	for _, test := range o.Report.Tests {
-		add(junitCase{Name: test.Case, Class: test.Test, File: test.File, Line: test.Line}, !test.Passed, "not as expected", slices.Clone(test.Details)...)
+		c := junitCase{Name: test.Case, Class: test.Test, File: test.File, Line: test.Line}
+		add(c, !test.Passed, "not as expected", slices.Clone(test.Details)...)
 	}
 	for _, group := range finding.Fold(o.Report.Findings) {
 		if group.Code != finding.TestFailed {
-			add(junitCase{Name: group.Text(), Class: string(group.Code), File: group.File, Line: group.Line},
-				finding.Reach([]finding.Finding{group.Finding}, o.FailOn), group.Message, string(group.Severity)+": "+group.Text(), group.Hint)
+			c := junitCase{Name: group.Text(), Class: string(group.Code), File: group.File, Line: group.Line}
+			fails := finding.Reach([]finding.Finding{group.Finding}, o.FailOn)
+			add(c, fails, group.Message, string(group.Severity)+": "+group.Text(), group.Hint)
 		}
 	}
 	// CI shows an empty suite as "no tests ran", and one without a failure as a pass.

@@ -19,6 +19,9 @@ func lossesOf(change *plan.Change) (losses []loss) {
 	// The first steps of a cause are in the list of changes.
 	cause := plan.Texts(slices.DeleteFunc(slices.Clone(change.Cause), func(s plan.Step) bool { return s.Reason == plan.IsRead }))
 	row := loss{cause: strings.Join(cause[max(len(cause)-2, 0):], " → "), condition: change.Waits.String()}
+	if row.cause == "" && change.May.Ordered {
+		row.cause = "the change lands one object at a time"
+	}
 	if !change.May.IsZero() {
 		row.condition = "only " + change.May.String()
 	} else if row.condition != "" {
@@ -74,7 +77,11 @@ func lossTable(changes []placed) Section {
 	}
 	isAccepted := func(g *group[loss]) bool { return strings.HasPrefix(g.first.gate, "accepted") }
 	slices.SortStableFunc(rows.all, func(a, b *group[loss]) int {
-		return cmp.Or(firstIf(a.first.data != "", b.first.data != ""), firstIf(isAccepted(b), isAccepted(a)), len(b.clusters)-len(a.clusters))
+		return cmp.Or(
+			firstIf(a.first.data != "", b.first.data != ""),
+			firstIf(isAccepted(b), isAccepted(a)),
+			len(b.clusters)-len(a.clusters),
+		)
 	})
 	table := Section{Role: Losses, Header: []string{"Withdrawn", "From", "⚠️ Destroys data", "Deletes", "Because", "When", "Gate"}}
 	for _, g := range rows.all {

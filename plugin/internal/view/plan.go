@@ -74,7 +74,9 @@ func byClusters(entries []*entry) (sections [][]*entry) {
 	byData := func(a, b *entry) int { return firstIf(a.first.DestroysData(), b.first.DestroysData()) }
 	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Or(byData(a, b), plan.InOrder(*a.first.Change, *b.first.Change)) })
 	for _, e := range entries {
-		at := slices.IndexFunc(sections, func(s []*entry) bool { return s[0].standIn == e.standIn && slices.Equal(s[0].clusters, e.clusters) })
+		at := slices.IndexFunc(sections, func(s []*entry) bool {
+			return s[0].standIn == e.standIn && slices.Equal(s[0].clusters, e.clusters)
+		})
 		if at < 0 {
 			at, sections = len(sections), append(sections, nil)
 		}
@@ -98,7 +100,8 @@ func planSummary(report *engine.Report) string {
 	}
 	counts := []string{withdrawals(report.Plan)}
 	nouns := map[plan.Action]string{
-		plan.Unknown: "unknown", plan.Leave: "left behind", plan.Handover: "handed over", plan.Update: "to update", plan.Deploy: "to deploy",
+		plan.Unknown: "unknown", plan.Leave: "left behind", plan.Handover: "handed over",
+		plan.Update: "to update", plan.Deploy: "to deploy",
 	}
 	for _, action := range plan.Actions {
 		if count := report.Plan.Actions[action]; count > 0 && nouns[action] != "" {

@@ -26,5 +26,6 @@ func Properties(report *engine.Report) Page {
 			sets[values.Set()] = true
 		}
 	}
-	return Page{[]Section{table}, fmt.Sprintf("%s, %s.", phrase.Plural(len(report.Clusters), "cluster"), phrase.Plural(len(sets), "ClusterSet"))}
+	summary := fmt.Sprintf("%s, %s.", phrase.Plural(len(report.Clusters), "cluster"), phrase.Plural(len(sets), "ClusterSet"))
+	return Page{[]Section{table}, summary}
 }

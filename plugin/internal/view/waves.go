@@ -31,7 +31,8 @@ func waves(report *engine.Report) Page {
 	if len(groups) > maxGroups {
 		sections = []Section{byProfile(groups)}
 	}
-	return Page{sections, fmt.Sprintf("Plan: %s on %s.", phrase.Plural(deployments, "deployment"), phrase.Plural(len(report.Clusters), "cluster"))}
+	summary := fmt.Sprintf("Plan: %s on %s.", phrase.Plural(deployments, "deployment"), phrase.Plural(len(report.Clusters), "cluster"))
+	return Page{sections, summary}
 }
 
 func waveSection(group alike) Section {

@@ -44,7 +44,9 @@ func New(options Options) Fleet {
 	fleet := Fleet{Policy: policy(options), Labels: map[string]map[string]string{}}
 	for index := range options.Clusters {
 		_, namespace, name := Cluster(index)
-		labels := map[string]string{"team": namespace, "stage": stages[random.IntN(3)], "size": sizes[random.IntN(3)], "region": regions[random.IntN(2)]}
+		labels := map[string]string{
+			"team": namespace, "stage": stages[random.IntN(3)], "size": sizes[random.IntN(3)], "region": regions[random.IntN(2)],
+		}
 		group := ""
 		if options.Classifiers > 0 {
 			group = fmt.Sprintf("g%d", random.IntN(options.Classifiers))
@@ -54,7 +56,9 @@ func New(options Options) Fleet {
 		if critical == 0 && score >= 80 {
 			labels["audit"] = "clean"
 		}
-		fleet.Data = append(fleet.Data, cluster(index, options.Bulky), Entry(index, labels["stage"], labels["size"], labels["region"], group), scan(index, critical, score, random))
+		fleet.Data = append(fleet.Data, cluster(index, options.Bulky),
+			Entry(index, labels["stage"], labels["size"], labels["region"], group),
+			scan(index, critical, score, random))
 		papers := 0
 		for _, paper := range []string{"contract", "budget"} {
 			if random.IntN(5) > 0 {
@@ -85,7 +89,8 @@ func cluster(index int, bulky bool) string {
 		}
 	}
 	if kind == "SveltosCluster" {
-		return fmt.Sprintf("apiVersion: lib.projectsveltos.io/v1beta1\nkind: SveltosCluster\n%sspec:\n  kubeconfigName: %s-access\n  kubeconfigKeyName: config\n", metadata, name)
+		return fmt.Sprintf("apiVersion: lib.projectsveltos.io/v1beta1\nkind: SveltosCluster\n%s"+
+			"spec:\n  kubeconfigName: %s-access\n  kubeconfigKeyName: config\n", metadata, name)
 	}
 	return fmt.Sprintf(capiCluster, metadata, index%250, name)
 }
@@ -101,7 +106,8 @@ func Entry(index int, stage, size, region, group string) string {
 
 func configMap(document string, index int, labels, data string) string {
 	kind, namespace, name := Cluster(index)
-	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s-%s\n  namespace: projectsveltos\n  labels:\n    document: %[1]s\n%[3]s"+
+	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s-%s\n  namespace: projectsveltos\n"+
+		"  labels:\n    document: %[1]s\n%[3]s"+
 		"data:\n  targetKind: %[4]s\n  targetNamespace: %[5]s\n  targetName: %[2]s\n%[6]s", document, name, labels, kind, namespace, data)
 }
 
@@ -109,7 +115,8 @@ func scan(index, critical, score int, random *rand.Rand) string {
 	kind, namespace, name := Cluster(index)
 	var text strings.Builder
 	fmt.Fprintf(&text, "apiVersion: audit.example.com/v1\nkind: Scan\nmetadata:\n  name: %s\n  namespace: audit\n"+
-		"spec:\n  targetKind: %s\n  targetNamespace: %s\n  targetName: %[1]s\n  critical: %[4]d\n  score: %[5]d\n  notes:\n", name, kind, namespace, critical, score)
+		"spec:\n  targetKind: %s\n  targetNamespace: %s\n  targetName: %[1]s\n  critical: %[4]d\n  score: %[5]d\n  notes:\n",
+		name, kind, namespace, critical, score)
 	for range 4 {
 		fmt.Fprintf(&text, "  - rule: R-%d.%d\n    weight: %s\n", random.IntN(9), random.IntN(40), sizes[random.IntN(3)])
 	}

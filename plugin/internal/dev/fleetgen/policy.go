@@ -42,14 +42,16 @@ func configMaps(labels string) string {
 
 func classifier(selectors, lua, key, value string) string {
 	return fmt.Sprintf("apiVersion: lib.projectsveltos.io/v1beta1\nkind: ManagementClusterClassifier\nmetadata:\n  name: %s-%s\n"+
-		"spec:\n  matchResources:\n%s  classificationLua: |\n%s  classifierLabels:\n  - key: %[1]s\n    value: %[2]s\n", key, value, Indent(selectors, 2), Indent(lua, 4))
+		"spec:\n  matchResources:\n%s  classificationLua: |\n%s  classifierLabels:\n  - key: %[1]s\n    value: %[2]s\n",
+		key, value, Indent(selectors, 2), Indent(lua, 4))
 }
 
 // Profile returns a ClusterProfile with one chart.
 func Profile(name, labels string, needs ...string) string {
 	return fmt.Sprintf("apiVersion: config.projectsveltos.io/v1beta1\nkind: ClusterProfile\nmetadata:\n  name: %s\nspec:\n"+
 		"  clusterSelector:\n    matchLabels: {%s}\n  dependsOn: [%s]\n  helmCharts:\n  - repositoryURL: https://charts.example.com\n"+
-		"    repositoryName: example\n    chartName: example/%[1]s\n    chartVersion: 2.1.0\n    releaseName: %[1]s\n    releaseNamespace: %[1]s\n",
+		"    repositoryName: example\n    chartName: example/%[1]s\n    chartVersion: 2.1.0\n"+
+		"    releaseName: %[1]s\n    releaseNamespace: %[1]s\n",
 		name, labels, strings.Join(needs, ", "))
 }
 
@@ -63,18 +65,22 @@ func policy(options Options) []string {
 		Profile("alerts", "stage: live", "certs"), Profile("ledger", "stage: live, audit: clean", "gateway", "alerts"),
 	}
 	for _, stage := range stages {
-		documents = append(documents, classifier(configMaps("document: registry, stage: "+stage), nameEach, "stage", stage), Profile("logs-"+stage, "stage: "+stage))
+		documents = append(documents, classifier(configMaps("document: registry, stage: "+stage), nameEach, "stage", stage),
+			Profile("logs-"+stage, "stage: "+stage))
 	}
 	for _, size := range sizes {
-		filter := fmt.Sprintf("  evaluate: |\n    function evaluate(entry)\n      return {matching = entry.data.size == %q}\n    end\n", size)
+		filter := fmt.Sprintf("  evaluate: |\n    function evaluate(entry)\n"+
+			"      return {matching = entry.data.size == %q}\n    end\n", size)
 		documents = append(documents, classifier(registry+filter, nameEach, "size", size), Profile("backup-"+size, "size: "+size, "certs"))
 	}
 	for _, region := range regions {
 		filter := fmt.Sprintf("  evaluateCEL:\n  - name: region\n    rule: resource.data.region == '%s'\n", region)
-		documents = append(documents, classifier(registry+filter, nameEach, "region", region), Profile("dns-"+region, "region: "+region, "gateway"))
+		documents = append(documents, classifier(registry+filter, nameEach, "region", region),
+			Profile("dns-"+region, "region: "+region, "gateway"))
 	}
 	for n := range options.Classifiers { // each with a script of its own
-		documents = append(documents, classifier(configMaps(fmt.Sprintf("group: g%d", n)), fmt.Sprintf("-- group %d\n%s", n, nameEach), "group", fmt.Sprintf("g%d", n)))
+		group, script := fmt.Sprintf("g%d", n), fmt.Sprintf("-- group %d\n%s", n, nameEach)
+		documents = append(documents, classifier(configMaps("group: "+group), script, "group", group))
 	}
 	for n := range options.Profiles {
 		labels := fmt.Sprintf("team: team-%d, stage: %s, size: %s", n%10, stages[n/10%3], sizes[n/30%3])

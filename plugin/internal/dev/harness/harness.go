@@ -95,7 +95,8 @@ func (h *Harness) startServers(ctx context.Context, options Options) error {
 	}
 	testdata := filepath.Join(testenv.Root(), "testdata")
 	var texts []string
-	for _, file := range append(files, filepath.Join(testdata, "crds", "minimal.yaml"), filepath.Join(testdata, "conformance", "crds.yaml")) {
+	files = append(files, filepath.Join(testdata, "crds", "minimal.yaml"), filepath.Join(testdata, "conformance", "crds.yaml"))
+	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			return err

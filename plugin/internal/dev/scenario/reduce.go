@@ -53,7 +53,8 @@ func try(c *Case, round string, lists [][]cut, keep func([]*Case) ([]bool, error
 		before.dropUnused(after)
 		after.dropUnused(before)
 		var err error
-		if cases[i], err = New(fmt.Sprintf("%s-%s-%d", c.Name, round, i+1), "Reduced from "+c.Name+".\n"+c.About(), before, after); err != nil {
+		name := fmt.Sprintf("%s-%s-%d", c.Name, round, i+1)
+		if cases[i], err = New(name, "Reduced from "+c.Name+".\n"+c.About(), before, after); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -67,7 +67,8 @@ func (r *resource) manifest(zone string) string {
 	case zone != "" && r.logic == zoneInValue:
 		value += "-" + zone
 	}
-	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\n  namespace: %s\ndata:\n  is: %s\n", name, r.namespace, value)
+	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\n  namespace: %s\ndata:\n  is: %s\n",
+		name, r.namespace, value)
 }
 
 // document writes the resource as a part of a payload's one entry.
@@ -107,7 +108,8 @@ func (p *payload) holder() *scenario.Object {
 	entry := fields{"all.yaml": p.text()}
 	switch p.form {
 	case secret:
-		return object("v1", "Secret", scenario.Tenant, p.name, fields{"type": "addons.projectsveltos.io/cluster-profile", "stringData": entry})
+		body := fields{"type": "addons.projectsveltos.io/cluster-profile", "stringData": entry}
+		return object("v1", "Secret", scenario.Tenant, p.name, body)
 	case source, kustomizedSource:
 		spec := fields{"url": "https://git.example.invalid/" + p.name, "interval": "1m"}
 		return object("source.toolkit.fluxcd.io/v1", "GitRepository", scenario.Tenant, p.name, fields{"spec": spec})

@@ -139,7 +139,8 @@ func (s *Server) Install(ctx context.Context, crds ...*object.Object) error {
 			if err != nil || !strings.Contains(string(discovered), `"`+crd.Content.String("spec", "names", "plural")+`"`) {
 				return cmp.Or(err, fmt.Errorf("%s is not in discovery", crd.Name))
 			}
-			if _, err := request(ctx, s.Config, "/apis/"+apiVersion+"/"+crd.Content.String("spec", "names", "plural")+"?resourceVersion=0"); err != nil {
+			plural := crd.Content.String("spec", "names", "plural")
+			if _, err := request(ctx, s.Config, "/apis/"+apiVersion+"/"+plural+"?resourceVersion=0"); err != nil {
 				return err
 			}
 		}

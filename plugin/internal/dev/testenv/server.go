@@ -92,7 +92,8 @@ func Start(ctx context.Context) (_ *Server, err error) {
 	}
 	_, port, _ := net.SplitHostPort(address)
 	s.arguments = []string{
-		"--etcd-servers", s.EtcdURL, "--cert-dir", s.dir, "--secure-port", port, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+		"--etcd-servers", s.EtcdURL, "--cert-dir", s.dir, "--secure-port", port,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/24", "--authorization-mode=RBAC",
 		"--token-auth-file", s.path("tokens"), "--service-account-issuer=https://issuer.invalid",
 		// No controller runs that would make service accounts, or take the finalizer off a volume claim.
