@@ -8,6 +8,7 @@ package template
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	gotemplate "text/template"
@@ -103,11 +104,17 @@ const maxOverruns = 3
 // maxTextBytes bounds a template's own text.
 const maxTextBytes = 8 << 20
 
+// maxActions bounds how deep they can be nested. The parser recurses, and a program cannot recover from the overflow of its stack.
+const maxActions = 100_000
+
 // Parse returns text as a template, or an *Error.
 func (p *Parser) Parse(text string, dialect Dialect) (*Template, error) {
 	return p.parsed.Try(source{text, dialect}, func() (*Template, error) {
 		if len(text) > maxTextBytes {
 			return nil, &Error{Text: fmt.Sprintf("the template is over the limit of %d MiB", maxTextBytes>>20), Limit: true}
+		}
+		if strings.Count(text, "{{") > maxActions {
+			return nil, &Error{Text: fmt.Sprintf("the template is over the limit of %d actions", maxActions), Limit: true}
 		}
 		trees, err := parseTrees(text, dialect)
 		if err != nil {

@@ -161,6 +161,7 @@ func TestLimits(t *testing.T) {
 		`{{ $d := dict }}{{ $_ := set $d "d" $d }}{{ $d }}`,
 		`{{ $_ := set (getResource "facts") "d" (getResource "facts") }}{{ copy "facts" }}`,
 		`{{ $s := repeat 100000 "x" }}{{ replace "x" $s $s }}`,
+		strings.Repeat("{{if 1}}", 1_000_000),
 	} {
 		_, err := execute(t, text)
 		if fault, is := errors.AsType[*Error](err); !is || !fault.Limit {
