@@ -88,17 +88,18 @@ func (in *instance) text(holder *object.Object, field, text string) string {
 	if !api.HasTemplate(text) {
 		return text
 	}
+	sketch := func() []template.Outcome { return template.Sketch(text) }
 	parsed, err := in.templates.Parse(text, in.dialect)
 	if err != nil {
 		in.failures = append(in.failures, in.checker().failure(holder, field, err, in.shows(holder)))
-		return in.standFor(marker.Derive(marker.New(template.FailingOutput), text), func() []template.Outcome { return template.Sketch(text) })
+		return in.standFor(marker.Derive(marker.New(template.FailingOutput), text), sketch)
 	}
 	in.mutated = in.mutated || parsed.Mutates()
 	output, err := parsed.Run(in.ctx, in.Data)
 	if err == nil {
 		return output
 	}
-	origin, outcomes := template.FailingOutput, func() []template.Outcome { return template.Sketch(text) }
+	origin, outcomes := template.FailingOutput, sketch
 	if undecided, is := errors.AsType[*template.Undecided](err); is {
 		origin, outcomes = undecided.Origin, func() []template.Outcome { return in.explore(parsed) }
 	} else {

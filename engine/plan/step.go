@@ -320,7 +320,7 @@ func (s *step) conditionOf(each *pair) Condition {
 	}
 	if s.from.Assumed != nil && each.now == nil && each.later != nil {
 		if term := s.from.Assumed.Unimplied(each.later.Terms); term != nil && s.from.Assumed.Unimplied(api.Terms{term.Opposite()}) != nil {
-			condition.Outside, condition.Named = term.Opposite().String(), !marker.In(s.from.Ref.Name)
+			condition.Outside, condition.Named = term.Opposite().String(), !marker.In(s.from.Name)
 		}
 	}
 	return condition

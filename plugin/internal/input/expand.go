@@ -63,12 +63,7 @@ func (s *state) expand() {
 			break
 		}
 	}
-	s.applied = claims{}
-	for _, c := range s.candidates {
-		for _, a := range c.expansion.appliers {
-			s.applied.add(a.claims, a.String())
-		}
-	}
+	s.noteClaims()
 }
 
 func (s *state) expandItems(c *candidate, own output) *expansion {

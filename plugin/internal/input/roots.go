@@ -111,9 +111,24 @@ func (s *state) readUnfollowed() {
 	}
 }
 
+// noteClaims gathers what appliers claim. One in a file that nothing lists may have been applied by hand, so it must not hide
+// its files, unless it applies itself or the kustomization above it has it commented out.
+func (s *state) noteClaims() {
+	s.readUnfollowed()
+	s.applied = claims{}
+	for _, c := range s.candidates {
+		isStray := len(c.expansion.appliers) > 0 && c.isUnlisted() && s.included.on(c.key) == nil &&
+			len(c.selfApplying()) == 0 && !holdsAny(c.below.file().text(), c.below.at.below(c.at))
+		for _, a := range c.expansion.appliers {
+			if !isStray || a.by == nil && isSveltos(a.Kind) {
+				s.applied.add(a.claims, a.String())
+			}
+		}
+	}
+}
+
 // chooseRoots picks the candidates that nothing claims, and the appliers that apply themselves, as Flux's first one does.
 func (s *state) chooseRoots() {
-	s.readUnfollowed()
 	reached := claims{}
 	choose := func(e *expansion) {
 		s.roots = append(s.roots, e)
@@ -141,7 +156,7 @@ func (s *state) chooseRoots() {
 			continue
 		}
 		if seeds := c.selfApplying(); len(seeds) > 0 {
-			choose(s.bootstrap(c, seeds))
+			choose(s.bootstrap(c.home(), seeds))
 		}
 	}
 }
