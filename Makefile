@@ -50,7 +50,7 @@ golden: tools ## Rewrite the expected output of the golden tests
 	go test ./plugin -run 'TestScripts|TestManual' -update
 
 fuzz: ## Fuzz the code that edits YAML, rewrites templates, unpacks archives and reads Git trees, for FUZZTIME each
-	for target in $(FUZZ); do go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) || exit; done
+	for target in $(FUZZ); do go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
 
 lint: $(GOLANGCI_LINT) ## Type-check and lint all code, tests too
 	go build ./... && go vet ./...

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,18 @@ const (
 	output = "_output"
 	// tick starts each turn of a loop and each template.
 	tick = "_tick"
+	// descend surrounds a template action. It is given how deep that lies in its own template, and then the negative.
+	descend = "_descend"
+)
+
+// Limits that keep the stack small, since a program cannot recover from its overflow.
+const (
+	// maxActions also bounds how deep the parser recurses.
+	maxActions = 100_000
+	// maxCommands is for the commands of one action that lie inside each other, or in one pipeline.
+	maxCommands = 10_000
+	// maxBlocks is for the blocks and template calls that a run is inside of.
+	maxBlocks = 100_000
 )
 
 // guards are the functions with which a template provides for something that is not there.
@@ -41,6 +54,9 @@ type rewriter struct {
 	// reach and guarded hold for the node that is being rewritten.
 	reach   Reach
 	guarded bool
+	// blocks and commands count those that the node is inside of, and tooDeep is set once commands was past its limit.
+	blocks, commands int
+	tooDeep          bool
 }
 
 func newRewriter(t *Template) *rewriter {
@@ -53,18 +69,24 @@ func newRewriter(t *Template) *rewriter {
 	return w
 }
 
-func (w *rewriter) rewrite(tree *parse.Tree) {
+func (w *rewriter) rewrite(tree *parse.Tree) error {
 	if tree.Name != rootName {
 		w.reach = InDefine
 	}
 	w.list(tree.Root)
 	startWithTick(tree.Root)
+	if w.tooDeep {
+		return &Error{Text: fmt.Sprintf("an action is over the limit of %d commands in a row", maxCommands), Limit: true}
+	}
+	return nil
 }
 
 func (w *rewriter) list(list *parse.ListNode) {
 	if list == nil {
 		return
 	}
+	w.blocks++
+	var nodes []parse.Node
 	for _, node := range list.Nodes {
 		switch typed := node.(type) {
 		case *parse.TextNode:
@@ -89,8 +111,14 @@ func (w *rewriter) list(list *parse.ListNode) {
 			if typed.Pipe != nil && !isOnlyRoot(typed.Pipe) {
 				w.pipe(typed.Pipe)
 			}
+			at := typed.Pos
+			nodes = append(nodes, action(at, descend, number(at, w.blocks)), node, action(at, descend, number(at, -w.blocks)))
+			continue
 		}
+		nodes = append(nodes, node)
 	}
+	list.Nodes = nodes
+	w.blocks--
 }
 
 func (w *rewriter) branch(node *parse.BranchNode, dotMayBeRoot bool) {
@@ -114,6 +142,13 @@ func (w *rewriter) pipeInto(function string, pipe *parse.PipeNode, arguments ...
 // pipe turns `A | f B` into one command, `f B (A)`.
 func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	w.carries = w.carries || pipe.IsAssign && w.inLoop
+	outside := w.commands
+	defer func() { w.commands = outside }()
+	w.commands += len(pipe.Cmds)
+	if w.commands > maxCommands {
+		w.tooDeep = true
+		return
+	}
 	nested := pipe.Cmds[0]
 	for _, next := range pipe.Cmds[1:] {
 		nested = command(next.Pos, append(next.Args, group(nested))...)
@@ -275,8 +310,12 @@ func logic(at parse.Pos, function string, operands []parse.Node) *parse.CommandN
 }
 
 func startWithTick(list *parse.ListNode) {
-	action := &parse.ActionNode{NodeType: parse.NodeAction, Pos: list.Pos, Pipe: group(command(list.Pos, identifier(list.Pos, tick)))}
-	list.Nodes = slices.Insert(list.Nodes, 0, parse.Node(action))
+	list.Nodes = slices.Insert(list.Nodes, 0, action(list.Pos, tick))
+}
+
+func action(at parse.Pos, function string, arguments ...parse.Node) parse.Node {
+	call := command(at, append([]parse.Node{identifier(at, function)}, arguments...)...)
+	return &parse.ActionNode{NodeType: parse.NodeAction, Pos: at, Pipe: group(call)}
 }
 
 func stored(at parse.Pos, index int) parse.Node {

@@ -27,6 +27,8 @@ type state struct {
 	spans    []span
 	// actionLine is the line of the action that prints.
 	actionLine int
+	// depth counts the blocks and template calls that the run is inside of.
+	depth int
 	// made counts the bytes that functions have returned.
 	made float64
 	// arguments are those of the call that is under way, and measures is set if its result counts.
@@ -48,7 +50,7 @@ func newRun(t *Template) (*run, error) {
 	functions := gotemplate.FuncMap{
 		enterCall: r.enterCall, enterField: r.enterField, argument: r.argument, leaveCall: r.leaveCall,
 		beginLogic: r.beginLogic, operand: r.operand, endLogic: r.endLogic,
-		decide: r.decide, output: r.output, tick: r.tick,
+		decide: r.decide, output: r.output, tick: r.tick, descend: r.descend,
 	}
 	for name := range t.functions {
 		if function, is := baseFunctions()[name]; is {
@@ -81,6 +83,14 @@ func (r *run) tick() (string, error) {
 		return "", &Error{Text: fmt.Sprintf("stopped at the time limit (%s)", r.limits.Time), Limit: true}
 	}
 	return "", r.ctx.Err()
+}
+
+func (r *run) descend(levels int) (string, error) {
+	r.depth += levels
+	if r.depth > maxBlocks {
+		return "", &Error{Text: fmt.Sprintf("stopped at the limit of %d blocks and templates inside each other", maxBlocks), Limit: true}
+	}
+	return "", nil
 }
 
 // fits refuses a value of that many bytes if it is past the limit.

@@ -104,9 +104,6 @@ const maxOverruns = 3
 // maxTextBytes bounds a template's own text.
 const maxTextBytes = 8 << 20
 
-// maxActions bounds how deep they can be nested. The parser recurses, and a program cannot recover from the overflow of its stack.
-const maxActions = 100_000
-
 // Parse returns text as a template, or an *Error.
 func (p *Parser) Parse(text string, dialect Dialect) (*Template, error) {
 	return p.parsed.Try(source{text, dialect}, func() (*Template, error) {
@@ -124,7 +121,9 @@ func (p *Parser) Parse(text string, dialect Dialect) (*Template, error) {
 		t.textLines = map[*byte]int{}
 		t.parsed.Option("missingkey=error")
 		for name, tree := range trees {
-			newRewriter(t).rewrite(tree)
+			if err := newRewriter(t).rewrite(tree); err != nil {
+				return nil, err
+			}
 			if _, err := t.parsed.AddParseTree(name, tree); err != nil {
 				return nil, asError(err)
 			}

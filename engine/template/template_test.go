@@ -161,7 +161,7 @@ func TestLimits(t *testing.T) {
 		`{{ $d := dict }}{{ $_ := set $d "d" $d }}{{ $d }}`,
 		`{{ $_ := set (getResource "facts") "d" (getResource "facts") }}{{ copy "facts" }}`,
 		`{{ $s := repeat 100000 "x" }}{{ replace "x" $s $s }}`,
-		strings.Repeat("{{if 1}}", 1_000_000),
+		strings.Repeat("{{if 1}}", 1_000_000), "{{ 1" + strings.Repeat("|not", 100_000) + " }}",
 	} {
 		_, err := execute(t, text)
 		if fault, is := errors.AsType[*Error](err); !is || !fault.Limit {
@@ -202,5 +202,16 @@ func TestUses(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestRecursionInsideBlocksLeavesTheStackWhole(t *testing.T) {
+	text := `{{ define "a" }}` + strings.Repeat("{{ if 1 }}", 200) + `{{ template "a" }}` + strings.Repeat("{{ end }}", 201) + `{{ template "a" }}`
+	parsed, err := (&Parser{Limits: Limits{Time: time.Hour, Memory: 1 << 30}}).Parse(text, Content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := parsed.Run(t.Context(), Data{}); err == nil || !strings.Contains(err.Error(), "inside each other") {
+		t.Errorf("got %v", err)
 	}
 }
