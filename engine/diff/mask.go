@@ -147,17 +147,24 @@ func (m *mask) entries(parent string, value any, shows func(key string) bool) an
 }
 
 var (
-	credentialKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|token|(api|access|secret|private)[_-]?key|client[_-]?secret)$`)
 	credentialURL = regexp.MustCompile(`(?i)://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]+@|://\S+[?&][\w-]*(token|key|sig|signature)=`)
 	secretKind    = regexp.MustCompile(`kind"?:\s*["']?Secret\b`)
 	secretData    = regexp.MustCompile(`\b(data|stringData)"?:`)
 )
 
+// credentialEndings are how the names of credentials end, in lower case and without - or _.
+var credentialEndings = strings.Fields("password passwd passphrase token apikey accesskey secretkey privatekey clientsecret")
+
+func isCredentialKey(key string) bool {
+	key = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(key), "-", ""), "_", "")
+	return slices.ContainsFunc(credentialEndings, func(ending string) bool { return strings.HasSuffix(key, ending) })
+}
+
 func (m *mask) isSecretText(key, text string) bool {
 	switch {
 	case text == "", marker.Is(text): // a marker says only where its value comes from
 		return false
-	case m.secrets.reveal(text), credentialKey.MatchString(key):
+	case m.secrets.reveal(text), isCredentialKey(key):
 		return true
 	case strings.Contains(text, "://") && credentialURL.MatchString(text):
 		return true

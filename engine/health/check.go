@@ -64,7 +64,7 @@ func isProposed(profile *object.Object, index int) bool {
 		return stored == nil
 	}
 	for _, field := range []string{"clusterSelector", "clusterRefs", "setRefs"} {
-		if object.Essence(stored.Content.Get("spec", field)) != object.Essence(profile.Content.Get("spec", field)) {
+		if !object.Equivalent(stored.Content.Get("spec", field), profile.Content.Get("spec", field)) {
 			return true
 		}
 	}

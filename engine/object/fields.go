@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"reflect"
 
 	"maps"
 )
@@ -99,6 +100,9 @@ func Digest(values ...any) string {
 // Essence is a Digest that does not tell an absent field from an empty one, since a round
 // trip through a controller's Go types adds and drops those.
 func Essence(value any) string { return Digest(withoutEmpty(value)) }
+
+// Equivalent reports whether two values have the same Essence.
+func Equivalent(a, b any) bool { return reflect.DeepEqual(a, b) || Essence(a) == Essence(b) }
 
 func withoutEmpty(value any) any {
 	switch typed := value.(type) {

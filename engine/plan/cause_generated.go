@@ -100,7 +100,7 @@ func firstDifference(before, after []*object.Object) (first Step, found bool) {
 		case old == nil || now == nil:
 			// It is named or matched in only one state. If an edit does that, that comes earlier.
 			return Step{Reason: ObjectChanges, Object: o.Ref}, true
-		case o.Ref == after[0].Ref && object.Essence(old.Content["spec"]) == object.Essence(now.Content["spec"]):
+		case o.Ref == after[0].Ref && object.Equivalent(old.Content["spec"], now.Content["spec"]):
 		case !world.Same(old, now):
 			return Step{Reason: ObjectChanges, Object: o.Ref}, true
 		}

@@ -93,7 +93,7 @@ func (p *planner) lacksFacts(old, now *classify.Verdict) (object.Kind, bool) {
 	}) {
 		return object.Kind{}, false
 	}
-	if old != nil && now != nil && object.Essence(old.Content["spec"]) == object.Essence(now.Content["spec"]) {
+	if old != nil && now != nil && object.Equivalent(old.Content["spec"], now.Content["spec"]) {
 		return object.Kind{}, false
 	}
 	for _, v := range []*classify.Verdict{old, now} {

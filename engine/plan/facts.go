@@ -48,7 +48,7 @@ func (p *planner) compareInputs(owner string) *changedInputs {
 		return &changedInputs{itself: owner + " is new", written: []object.Ref{after.Ref}}
 	case after == nil:
 		return &changedInputs{itself: owner + " is deleted"}
-	case object.Essence(before.Content["spec"]) != object.Essence(after.Content["spec"]):
+	case !object.Equivalent(before.Content["spec"], after.Content["spec"]):
 		c.itself, c.written = owner+" is edited", []object.Ref{after.Ref}
 	}
 	seen := map[object.Ref]bool{}

@@ -55,7 +55,7 @@ func refusedChange(kind object.Kind, old, now object.Fields) (field string, sure
 	for i, name := range append(fields, strings.Fields(mayBeImmutable[kind.Name])...) {
 		path := strings.Split(name, ".")
 		before, after := old.Get(path...), now.Get(path...)
-		if object.Essence(before) == object.Essence(after) {
+		if object.Equivalent(before, after) {
 			continue
 		}
 		// A block can differ by nothing but a default that is spelt out.

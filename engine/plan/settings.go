@@ -43,7 +43,7 @@ func settings(old, now object.Fields) (before, after object.Fields) {
 		before[list], after[list] = sharedOptions(old.Maps(list), now.Maps(list))
 	}
 	for _, field := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after)) {
-		if object.Essence(before[field]) == object.Essence(after[field]) {
+		if object.Equivalent(before[field], after[field]) {
 			delete(before, field)
 			delete(after, field)
 		}
@@ -56,7 +56,7 @@ func sharedOptions(old, now []object.Fields) (before, after map[string]any) {
 	before, after = map[string]any{}, map[string]any{}
 	earlier, later := optionsByName(old), optionsByName(now)
 	for name, options := range later {
-		if was, shared := earlier[name]; shared && object.Essence(was) != object.Essence(options) {
+		if was, shared := earlier[name]; shared && !object.Equivalent(was, options) {
 			before[name], after[name] = was, options
 		}
 	}

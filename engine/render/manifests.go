@@ -160,7 +160,7 @@ func (a *attempt) place(resources []*Resource, defaultNamespace string, output *
 		if r.ID.Namespace == "" {
 			r.ID.Namespace = defaultNamespace
 		}
-		*r = r.InScope(r.Scope)
+		a.putInScope(r)
 		outside := a.profile.Kind == api.Profile && r.ID.Namespace != a.profile.Namespace && !isOpen(r.Namespace)
 		if a.Local && outside && output.Failure == nil {
 			output.Failure = &Failure{Reason: OtherNamespace, Place: r.PlaceOf("metadata.namespace"), Text: fmt.Sprintf(

@@ -16,6 +16,22 @@ func (r *Renderer) parse(text string) ([]any, error) {
 // textHash stands for a text. Its seeds are random, so no input can aim at a collision.
 type textHash [2]uint64
 
+// placing is parsed content, by its address, in a namespace.
+type placing struct {
+	content   uintptr
+	namespace string
+}
+
+// putInScope gives a resource its namespace. Resources that shared their content still do.
+func (r *Renderer) putInScope(resource *Resource) {
+	parsed := resource.Content
+	*resource = resource.InScope(resource.Scope)
+	if address := reflect.ValueOf(parsed).Pointer(); address != reflect.ValueOf(resource.Content).Pointer() {
+		both := [2]object.Fields{parsed, resource.Content} // holding on to the first keeps its address its own
+		resource.Content = r.placed.Get(placing{address, resource.Namespace}, func() [2]object.Fields { return both })[1]
+	}
+}
+
 // chartResource names one resource of one version of a chart.
 type chartResource struct{ chart, version, kind, name string }
 

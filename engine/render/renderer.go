@@ -32,6 +32,7 @@ type Renderer struct {
 	manifests parallel.Memo[textHash, []any]
 	seeds     [2]maphash.Seed
 	firsts    parallel.Memo[chartResource, any]
+	placed    parallel.Memo[placing, [2]object.Fields]
 	asYAML    parallel.Memo[string, string]
 	files     parallel.Memo[treePath, []piece]
 	inputs    parallel.Memo[treePath, []string]
