@@ -12,18 +12,18 @@ import (
 
 // accountedFor are the kinds of Sveltos and k0rdent that a plan follows, or that deploy no add-ons.
 // Any other is taken to deploy something, so that a kind which a later release brings is never passed over.
-const accountedFor = "Classifier ClusterProfile ClusterPromotion ClusterSet EventSource EventTrigger ManagementClusterClassifier " +
+var accountedFor = strings.Fields("Classifier ClusterProfile ClusterPromotion ClusterSet EventSource EventTrigger ManagementClusterClassifier " +
 	"Profile Set SveltosCluster ClusterDeployment MultiClusterService ServiceTemplate " +
 	"AccessRequest ClassifierReport ClusterConfiguration ClusterHealthCheck ClusterReport ClusterSummary ConfigurationBundle " +
 	"ConfigurationGroup DebuggingConfiguration EventReport HealthCheck HealthCheckReport ManagementClusterClassifierReport Reloader " +
 	"ReloaderReport ResourceSummary Snapshot SveltosLicense Techsupport " +
 	"ClusterAuditPolicy ClusterAuthentication ClusterDataSource ClusterIPAM ClusterIPAMClaim ClusterTemplate ClusterTemplateChain " +
-	"Credential DataSource ManagementBackup ProviderInterface ServiceTemplateChain"
+	"Credential DataSource ManagementBackup ProviderInterface ServiceTemplateChain")
 
 // mayDeploy reports whether a kind is Sveltos' or k0rdent's, and may deploy something in a way that is not followed.
 func mayDeploy(kind object.Kind) bool {
 	isTheirs := strings.HasSuffix(kind.Group, ".projectsveltos.io") || kind.Group == api.K0rdentGroup
-	return isTheirs && !slices.Contains(strings.Fields(accountedFor), kind.Name)
+	return isTheirs && !slices.Contains(accountedFor, kind.Name)
 }
 
 // otherKinds adds a Gap for each object of the files that mayDeploy.

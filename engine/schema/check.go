@@ -35,7 +35,7 @@ func (c *Catalog) Read(ctx context.Context, o *object.Object) *Checked {
 		checked.add(finding.OldAPIVersion, "apiVersion", "%s is no longer served; migrate it to %s", o.APIVersion(), api.SveltosVersion)
 		return checked
 	}
-	checked.root = envelope(c.specOf(ctx, o))
+	checked.root = c.rootOf(ctx, o)
 	var p pruner
 	checked.stored, _ = p.prune(map[string]any(o.Content), checked.root, "").(map[string]any)
 	checked.Spec, checked.ruled = object.Fields(checked.stored).Map("spec"), p.ruled

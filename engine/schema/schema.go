@@ -78,22 +78,23 @@ func CRDName(kind object.Kind) string {
 // Catalog finds schemas. A CRD that its Lister has outranks the built-in schema.
 type Catalog struct {
 	crds  object.Lister
-	specs parallel.Memo[string, *Node]
+	roots parallel.Memo[string, *Node]
 }
 
 // NewCatalog returns a Catalog that looks for CRDs in crds.
 func NewCatalog(crds object.Lister) *Catalog { return &Catalog{crds: crds} }
 
-func (c *Catalog) specOf(ctx context.Context, o *object.Object) *Node {
+// rootOf returns the schema of a whole object.
+func (c *Catalog) rootOf(ctx context.Context, o *object.Object) *Node {
 	_, version, _ := strings.Cut(o.APIVersion(), "/")
-	return c.specs.Get(o.Kind.Name+"/"+version, func() *Node {
+	return c.roots.Get(o.Kind.Name+"/"+version, func() *Node {
 		// Many users may not read CRDs; the built-in schema serves them.
 		if crd, _ := object.Get(ctx, c.crds, object.Ref{Kind: api.CRD, Name: CRDName(o.Kind)}); crd != nil {
 			if spec := SpecOf(crd.Content, version); spec != nil {
-				return spec
+				return envelope(spec)
 			}
 		}
-		return Builtin(o.Kind)
+		return envelope(Builtin(o.Kind))
 	})
 }
 

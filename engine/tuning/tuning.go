@@ -24,6 +24,7 @@ func ForLive() {
 }
 
 const (
+	startPercent = 400
 	livePercent  = 60
 	filesPercent = 150
 	ballastBytes = 16 << 20
@@ -31,3 +32,10 @@ const (
 
 // ballast is never touched, so it takes no memory. It keeps a small heap from being collected often.
 var ballast = sync.OnceValue(func() []byte { return make([]byte, ballastBytes) })
+
+// The libraries' own initialization fills the smallest heap twice, so this cannot wait for main.
+func init() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(startPercent)
+	}
+}
