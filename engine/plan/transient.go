@@ -15,12 +15,38 @@ type transientLabels struct {
 	labels map[string]string
 }
 
-// Each mixed state of the classifiers costs a classification of the fleet, so their number is bounded.
-// Classifiers that are edited come first, since they reach every cluster.
-const (
-	maxClassifiedClusters = 20_000
-	leastClassifiedWrites = 1
-)
+// someWrites stands for a part of the edits of classifiers and their facts.
+var someWrites = object.Ref{Name: "some"}
+
+// Each mixed state of the classifiers costs a classification of the fleet, so only so many clusters are classified for single writes.
+const maxClassifiedClusters = 20_000
+
+// landing is a mixed state of the classifiers and their facts.
+type landing struct {
+	object object.Ref
+	last   bool
+	landed func(object.Ref) bool
+}
+
+// landings returns states that between them have each two writes in both orders. The first writes are
+// tried alone and last, which tells whose order matters. For the others, each bit of a write's index halves them.
+func landings(writes []object.Ref, singles int) (all []landing) {
+	for _, write := range writes[:min(singles, len(writes))] {
+		for _, last := range []bool{false, true} {
+			all = append(all, landing{write, last, func(ref object.Ref) bool { return (ref == write) != last }})
+		}
+	}
+	index := map[object.Ref]int{}
+	for i := singles; i < len(writes); i++ {
+		index[writes[i]] = i - singles
+	}
+	for bit := 1; bit < len(index); bit *= 2 {
+		for _, last := range []bool{false, true} {
+			all = append(all, landing{someWrites, last, func(ref object.Ref) bool { return (index[ref]&bit != 0) != last }})
+		}
+	}
+	return all
+}
 
 // transientLabels finds the labels that a cluster has in both states and loses in between: a classifier
 // and its facts, or two facts, are edited so that each needs the other's edit.
@@ -28,6 +54,25 @@ func (p *planner) transientLabels() (map[object.Ref][]transientLabels, error) {
 	if p.Classify == nil {
 		return nil, nil
 	}
+	singles := max(1, maxClassifiedClusters/2/max(len(p.After.Labels.Clusters), 100))
+	transient := map[object.Ref][]transientLabels{}
+	for _, state := range landings(p.classifierWrites(), singles) {
+		mixed, err := p.Classify(state.landed)
+		if err != nil {
+			return nil, err
+		}
+		for _, cluster := range mixed.Clusters {
+			isKnown := func(t transientLabels) bool { return state.object == someWrites && maps.Equal(t.labels, cluster.Now) }
+			if p.isTransient(cluster) && !slices.ContainsFunc(transient[cluster.Ref], isKnown) {
+				transient[cluster.Ref] = append(transient[cluster.Ref], transientLabels{state.object, state.last, cluster.Now})
+			}
+		}
+	}
+	return transient, nil
+}
+
+// classifierWrites returns the edits that share a classifier with another. Classifiers come first, since they reach every cluster.
+func (p *planner) classifierWrites() []object.Ref {
 	var classifiers, facts []object.Ref
 	for _, v := range p.After.Labels.Verdicts {
 		inputs := p.inputsOf(v.Owner)
@@ -40,23 +85,7 @@ func (p *planner) transientLabels() (map[object.Ref][]transientLabels, error) {
 		}
 	}
 	slices.SortFunc(facts, object.Ref.Compare)
-	writes := slices.Concat(classifiers, slices.Compact(facts))
-	most := max(leastClassifiedWrites, maxClassifiedClusters/2/max(len(p.After.Labels.Clusters), 100))
-	transient := map[object.Ref][]transientLabels{}
-	for _, write := range writes[:min(most, len(writes))] {
-		for _, last := range []bool{false, true} {
-			mixed, err := p.Classify(func(ref object.Ref) bool { return (ref == write) != last })
-			if err != nil {
-				return nil, err
-			}
-			for _, cluster := range mixed.Clusters {
-				if p.isTransient(cluster) {
-					transient[cluster.Ref] = append(transient[cluster.Ref], transientLabels{write, last, cluster.Now})
-				}
-			}
-		}
-	}
-	return transient, nil
+	return slices.Concat(classifiers, slices.Compact(facts))
 }
 
 func (p *planner) isTransient(mixed *classify.Cluster) bool {

@@ -115,6 +115,8 @@ func chartVersion(d Detail, earlier bool) string {
 	return version
 }
 
+const inTwoSteps = "to be safe, add what is new in one change, and take the old away in the next"
+
 func (c Condition) String() string {
 	switch {
 	case c.Outside != "" && c.Named:
@@ -123,6 +125,8 @@ func (c Condition) String() string {
 		return "on those of the clusters that have " + c.Outside
 	case !c.Ordered:
 		return c.Way.Condition()
+	case c.First.Ref == someWrites:
+		return "if some edits of classifiers and their facts land before the others; " + inTwoSteps
 	}
 	order, other := "before", "after"
 	if c.Last {
@@ -132,7 +136,7 @@ func (c Condition) String() string {
 	if c.OtherOrderIsSafe {
 		return text + "to be safe, merge it in a change of its own, " + other + " the rest"
 	}
-	return text + "to be safe, add what is new in one change, and take the old away in the next"
+	return text + inTwoSteps
 }
 
 func describeWrite(write world.Write) string {
