@@ -115,7 +115,7 @@ func asYAML(value any) string {
 	if content, is := value.(map[string]any); is && content == nil {
 		return ""
 	}
-	if sizeLimit := float64(maxTextBytes * 8); sizeOf(value, sizeLimit) > sizeLimit {
+	if sizeLimit := float64(maxTextBytes * 8); WrittenSize(value, sizeLimit) > sizeLimit {
 		panic(&Error{Text: "the object has grown past the limit", Limit: true}) // text/template makes an error of it
 	}
 	text, _ := yaml.Marshal(value)

@@ -104,7 +104,7 @@ func (r *run) fits(bytes float64) error {
 
 // measure returns the size of a value. It stops counting at the limit, so a value that holds itself is refused.
 func (r *run) measure(value any) (float64, error) {
-	bytes := sizeOf(value, float64(r.limits.Memory))
+	bytes := WrittenSize(value, float64(r.limits.Memory))
 	return bytes, r.fits(bytes)
 }
 
@@ -175,7 +175,7 @@ func (r *run) leaveCall(result any) (any, error) {
 	if _, isText := result.(string); isText {
 		r.made += bytes
 	} else {
-		r.made += shallowSize(result) // what it holds was counted when it was made
+		r.made += OwnSize(result) // what it holds was counted when it was made
 	}
 	return result, err
 }

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"regexp"
@@ -19,7 +20,7 @@ const (
 func ResultSize(function string, arguments []any) float64 {
 	length := func(i int) float64 { return float64(len(textAt(arguments, i))) }
 	number := func(i int) float64 { return math.Abs(numberAt(arguments, i)) }
-	items := func(i int) float64 { return shallowSize(at(arguments, i)) / itemBytes }
+	items := func(i int) float64 { return OwnSize(at(arguments, i)) / itemBytes }
 	switch strings.ToLower(strings.TrimPrefix(function, "must")) {
 	case "repeat":
 		return number(0) * length(1)
@@ -72,7 +73,7 @@ func formatSize(arguments []any) float64 {
 	const escapedBytes, widest = 5, 1e6
 	largest := 0.0
 	for _, argument := range arguments[min(1, len(arguments)):] {
-		largest = max(largest, sizeOf(argument, math.MaxInt32))
+		largest = max(largest, WrittenSize(argument, math.MaxInt32))
 	}
 	size := 0.0
 	for _, verb := range formatVerb.FindAllString(textAt(arguments, 0), -1) {
@@ -89,8 +90,11 @@ func formatSize(arguments []any) float64 {
 	return size
 }
 
-// sizeOf returns the bytes that a value takes when it is written out, or a number above limit.
-func sizeOf(value any, limit float64) float64 {
+// Untouchable is a value that counts as too large, so that no function takes it and it cannot be printed.
+type Untouchable float64
+
+// WrittenSize returns about the bytes that a value takes when it is written out, or a number above limit.
+func WrittenSize(value any, limit float64) float64 {
 	counter := sizeCounter{limit: limit}
 	counter.add(value, 0)
 	return counter.bytes
@@ -99,41 +103,53 @@ func sizeOf(value any, limit float64) float64 {
 type sizeCounter struct{ bytes, limit float64 }
 
 func (c *sizeCounter) add(value any, depth int) {
+	c.bytes += OwnSize(value) + float64(depth)
 	if depth > maxDepth {
 		c.bytes = math.Inf(1)
 	}
 	if c.bytes > c.limit {
 		return
 	}
-	c.bytes += shallowSize(value)
 	switch typed := value.(type) {
+	case string, []byte, []int:
 	case map[string]any:
-		for key, child := range typed {
-			c.bytes += float64(len(key) + depth)
-			c.add(child, depth+1)
+		for key, item := range typed {
+			c.bytes += float64(len(key))
+			c.add(item, depth+1)
 		}
 	case []any:
 		for _, item := range typed {
 			c.add(item, depth+1)
 		}
-	case [][]any:
-		for _, item := range typed {
-			c.add(item, depth+1)
-		}
-	case []string:
-		for _, item := range typed {
-			c.bytes += float64(len(item))
-		}
+	default:
+		c.addItems(reflect.ValueOf(value), depth+1)
 	}
 }
 
-// shallowSize is the length of a string, or the room for the items of a list or a map.
-func shallowSize(value any) float64 {
-	switch reflected := reflect.ValueOf(value); reflected.Kind() {
-	case reflect.String:
-		return float64(reflected.Len())
-	case reflect.Slice, reflect.Map:
-		return itemBytes * float64(reflected.Len())
+func (c *sizeCounter) addItems(value reflect.Value, depth int) {
+	switch value.Kind() {
+	case reflect.Map, reflect.Slice:
+		for key, item := range value.Seq2() {
+			c.bytes += OwnSize(key.Interface())
+			c.add(item.Interface(), depth)
+		}
+	case reflect.Struct, reflect.Pointer: // a time, a version, a certificate, or a chart's .Capabilities
+		c.bytes += float64(len(fmt.Sprint(value)))
+	}
+}
+
+// OwnSize is the length of a text, or the room for the items of a list or a map.
+func OwnSize(value any) float64 {
+	switch typed := value.(type) {
+	case string:
+		return float64(len(typed))
+	case []byte:
+		return float64(len(typed) * len("255 "))
+	case Untouchable:
+		return math.Inf(1)
+	}
+	if reflected := reflect.ValueOf(value); reflected.Kind() == reflect.Map || reflected.Kind() == reflect.Slice {
+		return float64(itemBytes * reflected.Len())
 	}
 	return 0
 }

@@ -164,7 +164,7 @@ func (r *run) walk(value any, keys []any) (unknown string, stored bool) {
 // sizeLimited returns a value if it is small enough to be digested, and otherwise nil.
 func sizeLimited(value any) any {
 	const most = 1 << 20
-	if sizeOf(value, most) > most {
+	if WrittenSize(value, most) > most {
 		return nil
 	}
 	return value

@@ -48,7 +48,7 @@ func (e *executor) printable(value reflect.Value) (reflect.Value, error) {
 	if !value.IsValid() {
 		return value, nil
 	}
-	return value, e.fits(writtenSize(value.Interface(), e.largestValue()))
+	return value, e.fits(template.WrittenSize(value.Interface(), e.largestValue()))
 }
 
 // largestValue is the share of the memory limit that one value may take.
@@ -95,16 +95,13 @@ func (e *executor) admit(function string, isShallow bool, arguments []any) error
 	}
 	total := 0.0
 	for i, argument := range arguments {
-		size := ownSize(argument)
+		size := template.OwnSize(argument)
 		if !isShallow || function == "dict" && i%2 == 0 { // dict writes its keys out
-			size = writtenSize(argument, e.largestValue())
+			size = template.WrittenSize(argument, e.largestValue())
 		}
 		total += size
 		if err := e.fits(total); err != nil {
 			return err
-		}
-		if _, isText := argument.(string); function == "printf" && !isText {
-			arguments[i] = strings.Repeat(" ", int(size)) // ResultSize cannot measure Helm's types
 		}
 	}
 	if err := e.fits(template.ResultSize(function, arguments)); err != nil || !strings.HasPrefix(function, "fromYaml") {

@@ -5,15 +5,15 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template"
 )
 
 // Clusters' values mostly differ in a few scalars, such as a name, which few of a chart's files read. A trial rendering finds
 // the other files: it has a varying in the place of each such scalar, and a file that makes any use of one fails.
 // What the other files gave then holds for every cluster.
 
-// varying stands for a scalar that is not empty and not zero. It is true, as they all are. No function or comparison
-// takes it, and it cannot be printed, since it counts as too large. Each has a number of its own.
-type varying float64
+// varying stands for a scalar that is not empty and not zero. It is true, as they all are. Each has a number of its own.
+type varying = template.Untouchable
 
 // maxTrials bounds the trials for one family. Later clusters that differ in yet other scalars are rendered in full.
 const maxTrials = 8
