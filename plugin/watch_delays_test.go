@@ -87,18 +87,6 @@ func TestASlowChainedClassifierHoldsUpOnlyWhatFollowsFromIt(t *testing.T) {
 	watch.stop().says(noRemoval)
 }
 
-func TestTheBrakeCountsRemovalsFromBeforeARestart(t *testing.T) {
-	c := management(t)
-	c.put(slices.Concat(plainClusters(12), goldFacts(0, 12), []string{classifier("tier", "gold")})...)
-	crashing := c.watch()
-	c.delete(goldFacts(0, 5)...)
-	c.awaitGold(7)
-	must(t, crashing.cmd.Process.Kill())
-	c.delete(goldFacts(5, 10)...)
-	c.watch().awaits("10 of its 12 clusters, counting 5").stop()
-	c.awaitGold(7)
-}
-
 func TestARemovalAmongManyObjectsWaitsForNoBookmark(t *testing.T) {
 	c := management(t)
 	const manyPages = 520
@@ -111,18 +99,5 @@ func TestARemovalAmongManyObjectsWaitsForNoBookmark(t *testing.T) {
 	if len(compared) == 0 || len(waited) > 0 {
 		t.Errorf("it compared %v, and waited for %v", compared, waited)
 	}
-	watch.stop()
-}
-
-func TestAWatchLetsAClassifierSelectReportsByLabel(t *testing.T) {
-	c := management(t)
-	onReports := strings.NewReplacer(
-		`group: "", version: v1, kind: ConfigMap, namespace: facts`,
-		"group: lib.projectsveltos.io, version: v1beta1, kind: ManagementClusterClassifierReport",
-		"topic: reported", "projectsveltos.io/managementclusterclassifier-name: gold", "fact.data.cluster", "fact.spec.clusterName",
-	).Replace(classifier("state", "reported"))
-	c.put(sveltosCluster("a"), fact("gold", "a"), classifier("tier", "gold"), onReports)
-	watch := c.watch()
-	c.awaitLabels("a:state=reported,tier=gold")
 	watch.stop()
 }

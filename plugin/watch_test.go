@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -183,4 +184,29 @@ func TestTheInClusterExampleRunsWithItsServiceAccount(t *testing.T) {
 	c.put(fact("gold", "b"))
 	c.awaitLabels("a:tier=gold b:tier=gold")
 	standby.awaits("fleet/b \\+tier=gold").stop().says("!forbidden")
+}
+
+func TestTheBrakeCountsRemovalsFromBeforeARestart(t *testing.T) {
+	c := management(t)
+	c.put(slices.Concat(plainClusters(12), goldFacts(0, 12), []string{classifier("tier", "gold")})...)
+	crashing := c.watch()
+	c.delete(goldFacts(0, 5)...)
+	c.awaitGold(7)
+	must(t, crashing.cmd.Process.Kill())
+	c.delete(goldFacts(5, 10)...)
+	c.watch().awaits("10 of its 12 clusters, counting 5").stop()
+	c.awaitGold(7)
+}
+
+func TestAWatchLetsAClassifierSelectReportsByLabel(t *testing.T) {
+	c := management(t)
+	onReports := strings.NewReplacer(
+		`group: "", version: v1, kind: ConfigMap, namespace: facts`,
+		"group: lib.projectsveltos.io, version: v1beta1, kind: ManagementClusterClassifierReport",
+		"topic: reported", "projectsveltos.io/managementclusterclassifier-name: gold", "fact.data.cluster", "fact.spec.clusterName",
+	).Replace(classifier("state", "reported"))
+	c.put(sveltosCluster("a"), fact("gold", "a"), classifier("tier", "gold"), onReports)
+	watch := c.watch()
+	c.awaitLabels("a:state=reported,tier=gold")
+	watch.stop()
 }

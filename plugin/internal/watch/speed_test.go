@@ -40,7 +40,7 @@ func (f editedFleet) List(ctx context.Context, query object.Query) ([]*object.Ob
 
 // BenchmarkAChange is the work between an event and its write, without a server. Two scripts run, on a third of the fleet each.
 func BenchmarkAChange(b *testing.B) {
-	tuning.ForLive()
+	tuning.ForWatch()
 	fleet := fleetgen.New(fleetgen.Options{Clusters: 10_000})
 	set := object.NewSet(stored(b, slices.Concat(fleet.Data, fleet.Policy)...))
 	versions := [][]*object.Object{

@@ -132,7 +132,7 @@ func (w *watcher) writes() (int, error) {
 	return revision - len(events.Items) - int(*cmp.Or(events.RemainingItemCount, new(int64))), err
 }
 
-// cpu returns the process' CPU time in ticks of 10 ms, and memory a figure of its /proc status in MiB. Both need Linux.
+// cpu returns the process' CPU time in ticks of 10 ms, and peakMemory the most that it has held. Both need Linux.
 func (w *watcher) cpu() (ticks int) {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", w.cmd.Process.Pid))
 	if fields := strings.Fields(string(stat)); len(fields) > 14 {
@@ -143,9 +143,9 @@ func (w *watcher) cpu() (ticks int) {
 	return ticks
 }
 
-func (w *watcher) memory(figure string) string {
+func (w *watcher) peakMemory() string {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.cmd.Process.Pid))
-	match := regexp.MustCompile(figure + `:\s*(\d+)`).FindSubmatch(status)
+	match := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
 	if match == nil {
 		return "not measured"
 	}
@@ -194,7 +194,7 @@ func (b *bench) watch() error {
 // reportColdStart is for a watch that has found no labels, and has written them all with their reports.
 func (w *watcher) reportColdStart() error {
 	row("every label right, from a cold start", short(w.startedIn), "", "")
-	row("peak memory, with all reports written", w.memory("VmHWM"), "", "")
+	row("peak memory, with all reports written", w.peakMemory(), "", "")
 	return w.checkLabels()
 }
 
@@ -216,7 +216,7 @@ func (w *watcher) measure(earlier map[string]time.Duration) error {
 	before := w.cpu()
 	time.Sleep(10 * time.Second)
 	row("CPU time in 10 idle seconds", strconv.Itoa(10*(w.cpu()-before))+" ms", "", "")
-	row("peak memory", w.memory("VmHWM"), "", "")
+	row("peak memory", w.peakMemory(), "", "")
 	if w.size == slices.Max(w.sizes) {
 		if err := w.soak(); err != nil {
 			return err
@@ -310,7 +310,7 @@ func (w *watcher) measureConfirmed(earlier map[string]time.Duration) error {
 	err := w.time(earlier, pilot("a label that depends on two kinds appears", "yes"), pilot("it goes", none),
 		change{"a Classifier's label is put back", takeAway, "recent", []string{none, "yes"}})
 	if err == nil {
-		row("peak memory, after all of this", w.memory("VmHWM"), "", "")
+		row("peak memory, after all of this", w.peakMemory(), "", "")
 	}
 	return err
 }
@@ -324,7 +324,7 @@ func (w *watcher) soak() error {
 		}
 		if change%2000 == 0 {
 			w.untilIdle()
-			memory := fmt.Sprintf("least live heap %s, peak memory %s", w.leastHeap(), w.memory("VmHWM"))
+			memory := fmt.Sprintf("least live heap %s, peak memory %s", w.leastHeap(), w.peakMemory())
 			row(fmt.Sprintf("after %d changes", change), memory, "", "")
 		}
 	}
