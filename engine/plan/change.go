@@ -255,6 +255,8 @@ const (
 	SuccessorIsLate
 	// Forced is for resources that are made again because an immutable field changes.
 	Forced
+	// IfAPIsAreServed is for resources that a chart loses only where it gets the APIs that it asks for.
+	IfAPIsAreServed
 	PassesTo
 	StaysWith
 	TakenFrom

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
@@ -115,6 +116,7 @@ func (d *difference) upgrade(old, now *inventory.Holding) {
 	described := d.compareGaps(now.Owner, old.Unit, now.Unit)
 	if before.Seen() && after.Seen() {
 		d.diffManifests(old, now)
+		d.diffWithAPIs(old, now)
 	}
 	d.noteKeptValues(now.Owner, old.Unit, now.Unit)
 	if a, b := old.Unit.Release, now.Unit.Release; a.Version != b.Version || a.Chart != b.Chart {
@@ -185,4 +187,33 @@ func (d *difference) diffManifests(old, now *inventory.Holding) {
 		}
 	}
 	d.diffSets(gone, added)
+}
+
+// diffWithAPIs adds what an upgrade loses only on a cluster that serves the APIs which its chart asks for, such as a CRD's.
+func (d *difference) diffWithAPIs(old, now *inventory.Holding) {
+	before, after := old.Unit.Output(), now.Unit.Output()
+	asksNothing := before.WithAPIs() == before && after.WithAPIs() == after
+	if asksNothing || !before.WithAPIs().Seen() || !after.WithAPIs().Seen() { // a chart may refuse such a cluster
+		return
+	}
+	had, has, stays := idsOf(before), idsOf(after), idsOf(after.WithAPIs())
+	for _, resource := range before.WithAPIs().Resources {
+		if isCounted := had[resource.ID] && !has[resource.ID]; stays[resource.ID] || resource.Kept || isCounted {
+			continue
+		}
+		delta := d.of(now.Owner)
+		loss := newResourceChange(DeleteResource, resource, nil, old.Unit)
+		loss.Sensitive = before.Sensitive
+		delta.resources = slices.DeleteFunc(delta.resources, func(r ResourceChange) bool { return r.key() == loss.key() })
+		delta.resources = append(delta.resources, loss)
+		delta.note(Detail{Reason: IfAPIsAreServed, Before: old.Unit, After: now.Unit, Resources: []object.Ref{resource.Shown()}})
+	}
+}
+
+func idsOf(output *render.Output) map[object.Ref]bool {
+	ids := make(map[object.Ref]bool, len(output.Resources))
+	for _, resource := range output.Resources {
+		ids[resource.ID] = true
+	}
+	return ids
 }

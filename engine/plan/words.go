@@ -73,6 +73,8 @@ func (d Detail) String() string {
 		return fmt.Sprintf("%s is uninstalled before %s installs it", unit, d.Other)
 	case Forced:
 		return what + ": an immutable field changes, so force deletes it and makes it again"
+	case IfAPIsAreServed:
+		return what + ": only if the cluster serves the APIs that the chart asks for"
 	case PassesTo:
 		return fmt.Sprintf("%s passes to %s", what, d.Other)
 	case StaysWith:

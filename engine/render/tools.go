@@ -86,6 +86,8 @@ type Install struct {
 	SkipSchemaValidation bool
 	// HasVariables is set if the values hold a ${…}. The chart may print one, and must not examine it.
 	HasVariables bool
+	// AllAPIs has the cluster serve each API that the chart asks for, and not only Kubernetes' own.
+	AllAPIs bool
 }
 
 // Manifest is the output of one file of a chart.
@@ -95,4 +97,6 @@ type Manifest struct {
 	Text string
 	// CRDs is set for a file under crds/, which Helm installs and never deletes.
 	CRDs bool
+	// AsksForAPI is set if the file asked for an API that a cluster may or may not serve.
+	AsksForAPI bool
 }

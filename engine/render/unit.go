@@ -74,8 +74,19 @@ type Output struct {
 	Unread bool
 	// Sensitive is set if a Secret's values went into it, so that no value of it may be shown.
 	Sensitive bool
+	// asksForAPI is set for a chart that asks for an API which it is taken not to get. withAPIs is what it renders if it does.
+	asksForAPI bool
+	withAPIs   func() *Output
 
 	cases func() ([][]Case, bool)
+}
+
+// WithAPIs returns the output on a cluster that serves all the APIs that a chart asks for.
+func (o *Output) WithAPIs() *Output {
+	if o.withAPIs == nil {
+		return o
+	}
+	return o.withAPIs()
 }
 
 // Mistakes returns the Failure and the Others.

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -19,9 +18,6 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/script"
 )
-
-// defaultKubeVersion is what `helm template` assumes, in the release of Helm that Sveltos uses.
-const defaultKubeVersion = "v1.36.0"
 
 // loadedChart implements render.Chart.
 type loadedChart struct {
@@ -42,7 +38,7 @@ func (c *Charts) newChart(loaded *chart.Chart) *loadedChart {
 	return &loadedChart{chart: loaded, runtime: c.runtime, memory: c.options.Limits.Memory, switchKeys: switchKeys}
 }
 
-// Render returns the files under crds/, and then each template's output that is not blank, in the order of their paths.
+// Render returns the files under crds/, and then each template's output that is not blank or has asked for an API, in the order of their paths.
 func (c *loadedChart) Render(ctx context.Context, install render.Install) ([]render.Manifest, error) {
 	capabilities, err := capabilitiesOf(install.KubeVersion)
 	if err != nil {
@@ -152,15 +148,3 @@ func (c *loadedChart) checkInstallable(install render.Install, capabilities comm
 }
 
 func isLibrary(c *chart.Chart) bool { return strings.EqualFold(c.Metadata.Type, "library") }
-
-func capabilitiesOf(kubeVersion string) (common.Capabilities, error) {
-	capabilities := *common.DefaultCapabilities
-	version, err := common.ParseKubeVersion(cmp.Or(kubeVersion, defaultKubeVersion))
-	if err != nil {
-		return capabilities, fmt.Errorf("the cluster's Kubernetes version: %w", err)
-	}
-	capabilities.KubeVersion = *version
-	capabilities.APIVersions = slices.Clone(capabilities.APIVersions)
-	slices.Sort(capabilities.APIVersions)
-	return capabilities, nil
-}

@@ -56,7 +56,7 @@ func installWith(values string) render.Install {
 func templatesOf(manifests []render.Manifest) map[string]string {
 	texts := map[string]string{}
 	for _, manifest := range manifests {
-		if !manifest.CRDs {
+		if !manifest.CRDs && strings.TrimSpace(manifest.Text) != "" {
 			texts[manifest.File] = manifest.Text
 		}
 	}

@@ -35,6 +35,8 @@ type executor struct {
 	// draws counts the random values that the file has asked for.
 	draws int
 	depth int
+	// asksForAPI is set once the file has asked for an API that only a cluster could have.
+	asksForAPI bool
 	// innermost is the error of the deepest template that failed.
 	innermost error
 	// aroundChange, if set, is called before each of the changingFunctions, and its result afterwards.
@@ -64,7 +66,7 @@ func define(set *template.Template, parsed trees) error {
 
 func (e *executor) executeFile(r *run, file *templateFile, scope any) (string, error) {
 	e.run, e.file = r, file.path
-	e.draws, e.depth, e.innermost = 0, 0, nil
+	e.draws, e.depth, e.asksForAPI, e.innermost = 0, 0, false, nil
 	r.place.Store(&file.path)
 	out := output{executor: e}
 	err := e.set.ExecuteTemplate(&out, file.path, scope)

@@ -21,7 +21,7 @@ var shallowFunctions = strings.Fields("all any append coalesce compact concat de
 	"required rest reverse set ternary tuple typeIs typeIsLike typeOf unset values")
 
 func (e *executor) guardFunctions() gotemplate.FuncMap {
-	return gotemplate.FuncMap{tick: e.tick, enter: e.enter, leave: e.leave, printable: e.printable, compared: e.compared}
+	return gotemplate.FuncMap{tick: e.tick, enter: e.enter, leave: e.leave, printable: e.printable, compared: e.compared, asking: e.asking}
 }
 
 func (e *executor) tick() (string, error) {

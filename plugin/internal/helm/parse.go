@@ -18,6 +18,8 @@ const (
 	printable = "_printable"
 	// compared is printable for an operand of a comparison, which must also be known.
 	compared = "_compared"
+	// asking passes on the receiver of a method Has.
+	asking = "_asking"
 )
 
 // Limits that keep the stack small, since a program cannot recover from its overflow.
@@ -156,10 +158,13 @@ func (g *guard) operand(node parse.Node) parse.Node {
 	return node
 }
 
-// guardMethods checks the receiver of the two methods of .Values that write all of it out. node reads fields of receiver.
+// methodGuards get the receivers of some methods first. Those of .Values write all of it out.
+var methodGuards = map[string]string{"YAML": printable, "Encode": printable, "Has": asking}
+
+// guardMethods adds the methodGuards to node, which reads fields of receiver.
 func guardMethods(node, receiver parse.Node, fields []string) parse.Node {
 	at, method := node.Position(), len(fields)-1
-	for method >= 0 && fields[method] != "YAML" && fields[method] != "Encode" {
+	for method >= 0 && methodGuards[fields[method]] == "" {
 		method--
 	}
 	if method < 0 {
@@ -168,7 +173,7 @@ func guardMethods(node, receiver parse.Node, fields []string) parse.Node {
 	if method > 0 {
 		receiver = guardMethods(chain(at, receiver, fields[:method]), receiver, fields[:method])
 	}
-	return chain(at, group(call(at, printable, receiver)), fields[method:])
+	return chain(at, group(call(at, methodGuards[fields[method]], receiver)), fields[method:])
 }
 
 // functionOf returns the name of the function that a command calls, or "".

@@ -93,7 +93,7 @@ func templateFiles(root *chart.Chart) []*templateFile {
 
 func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }
 
-func (p *program) execute(r *run, values table, fixed fixedTexts) ([]render.Manifest, error) {
+func (p *program) execute(r *run, values table, fixed fixedOutputs) ([]render.Manifest, error) {
 	s, err := p.begin(r, values)
 	if err != nil {
 		return nil, err
@@ -101,12 +101,12 @@ func (p *program) execute(r *run, values table, fixed fixedTexts) ([]render.Mani
 	defer s.end()
 	var manifests []render.Manifest
 	for _, file := range p.outputs {
-		var text string
-		if text, fixed, err = s.textOf(file, fixed); err != nil {
+		var made render.Manifest
+		if made, fixed, err = s.outputOf(file, fixed); err != nil {
 			return nil, err
 		}
-		if !strings.HasSuffix(file.path, "NOTES.txt") && strings.TrimSpace(text) != "" {
-			manifests = append(manifests, render.Manifest{File: file.path, Text: text})
+		if !strings.HasSuffix(file.path, "NOTES.txt") && (strings.TrimSpace(made.Text) != "" || made.AsksForAPI) {
+			manifests = append(manifests, made)
 		}
 	}
 	slices.SortFunc(manifests, func(a, b render.Manifest) int { return cmp.Compare(a.File, b.File) })
@@ -147,8 +147,9 @@ func (s *rendering) scopeOf(file *templateFile) common.Values {
 	return scope
 }
 
-func (s *rendering) execute(file *templateFile) (string, error) {
-	return s.executor.executeFile(s.run, file, s.scopeOf(file))
+func (s *rendering) execute(file *templateFile) (render.Manifest, error) {
+	text, err := s.executor.executeFile(s.run, file, s.scopeOf(file))
+	return render.Manifest{File: file.path, Text: text, AsksForAPI: s.executor.asksForAPI}, err
 }
 
 // addScopes makes the dot of each chart's templates. Templates may change any of it, so each rendering has its own.

@@ -24,20 +24,20 @@ type family struct {
 	// pattern has the values that all its installs so far have in common, and a varying for each of the others.
 	pattern table
 	trials  int
-	fixed   fixedTexts
+	fixed   fixedOutputs
 }
 
-// fixedTexts are the outputs that hold for a whole family.
-type fixedTexts map[*templateFile]fixedText
+// fixedOutputs are the outputs that hold for a whole family.
+type fixedOutputs map[*templateFile]fixedOutput
 
-type fixedText struct {
-	text string
+type fixedOutput struct {
+	made render.Manifest
 	// changes is set if the file changes what files share. It then has to run all the same.
 	changes bool
 }
 
 // fixedFor returns the outputs that a rendering need not make again.
-func (p *program) fixedFor(r *run, given table) fixedTexts {
+func (p *program) fixedFor(r *run, given table) fixedOutputs {
 	f := p.families.Get(familyKey(r.install, given), func() *family { return &family{pattern: given} })
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -61,7 +61,7 @@ func familyKey(install render.Install, given table) string {
 		}
 		return scalar
 	})
-	return object.Digest(install.Namespace, install.Name, install.KubeVersion, install.HasVariables, outline)
+	return object.Digest(install.Namespace, install.Name, install.KubeVersion, install.HasVariables, install.AllAPIs, outline)
 }
 
 func mayVary(value any) bool {
@@ -106,7 +106,7 @@ func (w *widener) widen(pattern, value any) any {
 }
 
 // trial renders a pattern.
-func (p *program) trial(r *run, pattern table) fixedTexts {
+func (p *program) trial(r *run, pattern table) fixedOutputs {
 	values, err := withDefaults(p.chart, pattern, nullsDelete)
 	if err != nil {
 		return nil
@@ -116,11 +116,11 @@ func (p *program) trial(r *run, pattern table) fixedTexts {
 		return nil
 	}
 	defer s.end()
-	fixed := fixedTexts{}
+	fixed := fixedOutputs{}
 	for _, file := range p.outputs {
-		text, changes, err := s.watch(file)
+		made, changes, err := s.watch(file)
 		if err == nil {
-			fixed[file] = fixedText{text, changes}
+			fixed[file] = fixedOutput{made, changes}
 		} else if changes {
 			break // nobody knows how it would leave things
 		}
@@ -128,21 +128,21 @@ func (p *program) trial(r *run, pattern table) fixedTexts {
 	return fixed
 }
 
-// textOf returns a file's output, and the texts that still hold after it.
-func (s *rendering) textOf(file *templateFile, fixed fixedTexts) (text string, still fixedTexts, err error) {
+// outputOf returns a file's output, and the fixed ones that still hold after it.
+func (s *rendering) outputOf(file *templateFile, fixed fixedOutputs) (made render.Manifest, still fixedOutputs, err error) {
 	known, isFixed := fixed[file]
 	switch {
 	case len(fixed) == 0, known.changes:
-		text, err = s.execute(file)
+		made, err = s.execute(file)
 		s.shared = nil
 	case isFixed:
 		s.scopeOf(file)
-		text = known.text
+		made = known.made
 	default:
 		var changes bool
-		if text, changes, err = s.watch(file); changes {
+		if made, changes, err = s.watch(file); changes {
 			fixed = nil
 		}
 	}
-	return text, fixed, err
+	return made, fixed, err
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 )
 
 // A chart's files share their dot, and one may change it for those that run later.
@@ -41,7 +43,7 @@ func (t tables) add(value any) {
 }
 
 // watch is execute, and also reports whether the file changed what files share.
-func (s *rendering) watch(file *templateFile) (text string, changes bool, err error) {
+func (s *rendering) watch(file *templateFile) (made render.Manifest, changes bool, err error) {
 	s.executor.aroundChange = func(function string, arguments []any) func() {
 		exposed := s.exposedTo(function, arguments)
 		copies := make([]table, len(exposed))
@@ -52,11 +54,11 @@ func (s *rendering) watch(file *templateFile) (text string, changes bool, err er
 			changes = changes || !slices.EqualFunc(exposed, copies, func(a, b table) bool { return maps.EqualFunc(a, b, identical) })
 		}
 	}
-	text, err = s.execute(file)
+	made, err = s.execute(file)
 	if s.executor.aroundChange = nil; changes {
 		s.shared = nil
 	}
-	return text, changes, err
+	return made, changes, err
 }
 
 // exposedTo returns the shared maps that a call could change. A merge reaches into all of its arguments but the last.
