@@ -12,7 +12,8 @@ import (
 
 // accountedFor are the kinds of Sveltos and k0rdent that a plan follows, or that deploy no add-ons.
 // Any other is taken to deploy something, so that a kind which a later release brings is never passed over.
-var accountedFor = strings.Fields("Classifier ClusterProfile ClusterPromotion ClusterSet EventSource EventTrigger ManagementClusterClassifier " +
+var accountedFor = strings.Fields("Classifier ClusterProfile ClusterPromotion ClusterSet EventSource EventTrigger " +
+	"ManagementClusterClassifier " +
 	"Profile Set SveltosCluster ClusterDeployment MultiClusterService ServiceTemplate " +
 	"AccessRequest ClassifierReport ClusterConfiguration ClusterHealthCheck ClusterReport ClusterSummary ConfigurationBundle " +
 	"ConfigurationGroup DebuggingConfiguration EventReport HealthCheck HealthCheckReport ManagementClusterClassifierReport Reloader " +
