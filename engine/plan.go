@@ -54,7 +54,7 @@ func (e *Engine) Plan(ctx context.Context, earlier *Input, later Input, gate pla
 	}
 	// Whatever is silenced, a plan on labels that could not be worked out does not pass.
 	i := slices.IndexFunc(after.Labels.Verdicts, func(v *classify.Verdict) bool { return v.Faulty() && !old.HasFault(v) })
-	if i >= 0 && !finding.Reach(report.Findings, finding.Error) {
+	if i >= 0 && !finding.AnyAtLeast(report.Findings, finding.Error) {
 		report.disabled = finding.Silenceable(report.disabled)
 		report.Add(finding.UnknownOutcome.New("it fails, so the plan cannot be trusted").At(after.Labels.Verdicts[i].Object, "").
 			As(finding.Error).Hinting("Run classify without --disable or an ignore annotation to see why."))

@@ -70,7 +70,7 @@ func run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (status
 		if err != nil {
 			return 0, err
 		}
-		if findings, response = rendering.Findings, respond(settings, rendering); finding.Reach(findings, settings.failOn) {
+		if findings, response = rendering.Findings, respond(settings, rendering); finding.AnyAtLeast(findings, settings.failOn) {
 			status = 1
 		}
 	}

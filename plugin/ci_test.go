@@ -21,6 +21,9 @@ type proposal struct {
 }
 
 func propose(t *testing.T) *proposal {
+	if testing.Short() {
+		t.Skip("builds the plugin")
+	}
 	p := &proposal{t: t, host: newCodeHost(t), origin: t.TempDir(), cache: t.TempDir()}
 	builds, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE").Output()
 	must(t, err, os.CopyFS(p.origin, os.DirFS(filepath.Join(examples, "review", "fleet"))))

@@ -89,7 +89,7 @@ func (j *classifyJob) classify(e *engine.Engine, _ []string) error {
 func (j *classifyJob) runApply(e *engine.Engine, in engine.Input) error {
 	ctx := j.cmd.Context()
 	writer := &live.Writer{Server: j.server, DryRun: j.dryRun == "server", Progress: j.reach.Progress, Options: j.options}
-	applied, err := writer.Apply(ctx, func() (*engine.Classification, error) { return e.Classify(ctx, j.afresh(in)) })
+	applied, err := writer.Apply(ctx, func() (*engine.Classification, error) { return e.Classify(ctx, j.uncached(in)) })
 	if err != nil {
 		return err
 	}

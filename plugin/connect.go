@@ -77,8 +77,8 @@ func (j *job) connect() error {
 	return nil
 }
 
-// afresh returns the input over a live fleet of which nothing has been read yet.
-func (j *job) afresh(in engine.Input) engine.Input {
+// uncached returns the input over a live fleet of which nothing has been read yet.
+func (j *job) uncached(in engine.Input) engine.Input {
 	if j.server != nil {
 		reader := j.server.NewReader()
 		in.Fleet, in.Managed = reader, j.reach.NewFleet(reader)

@@ -164,7 +164,7 @@ func TestAPlanFromAStateToItselfIsEmpty(t *testing.T) {
 			t.Fatal(err)
 		}
 		report, _ := reportOf(t, documents, "plan", "--from", path, "--max-withdrawals=0")
-		if finding.Reach(report.Findings, finding.Error) || slices.ContainsFunc(report.Clusters, func(c jsonCluster) bool { return len(c.LabelChanges)+len(c.ProfileChanges) > 0 }) {
+		if finding.AnyAtLeast(report.Findings, finding.Error) || slices.ContainsFunc(report.Clusters, func(c jsonCluster) bool { return len(c.LabelChanges)+len(c.ProfileChanges) > 0 }) {
 			t.Fatalf("%+v", report)
 		}
 	})

@@ -16,7 +16,7 @@ import (
 )
 
 func (j *job) fails(report *engine.Report) bool {
-	return finding.Reach(report.Findings, finding.Severity(j.failOn))
+	return finding.AnyAtLeast(report.Findings, finding.Severity(j.failOn))
 }
 
 // print writes the report, and ends the run with status 1 if its findings call for that.

@@ -93,11 +93,11 @@ func TestLintAgreesWithARealServerOnMutations(t *testing.T) {
 		shape := catalog.Read(t.Context(), mutant[0])
 		shape.Validate()
 		shape.ValidateRules(t.Context(), scripts)
-		if finding.Reach(shape.Findings, finding.Error) != (refusal != nil) || n < 8 && refusal != nil {
+		if finding.AnyAtLeast(shape.Findings, finding.Error) != (refusal != nil) || n < 8 && refusal != nil {
 			t.Errorf("%s\nthe server: %v\nthe schema: %s", text, refusal, finding.Lines(shape.Findings, finding.Plain))
 		}
 		if refusal != nil {
-			if report, _ := reportOf(t, []string{string(text)}, "lint"); !finding.Reach(report.Findings, finding.Error) {
+			if report, _ := reportOf(t, []string{string(text)}, "lint"); !finding.AnyAtLeast(report.Findings, finding.Error) {
 				t.Errorf("lint passes %s\nthe server: %v", text, refusal)
 			}
 			refused++

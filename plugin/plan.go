@@ -65,7 +65,8 @@ func (j *planJob) gate() (plan.Gate, error) {
 	gate := plan.Gate{AllowUnknown: j.allowUnknown, RequireCharts: j.requireCharts, FailOn: finding.Severity(j.failOn)}
 	gate.Trailers = j.readsTrailers()
 	if j.cmd.Flags().Changed("max-withdrawals") {
-		if gate.MaxWithdrawals = &j.maxWithdrawals; j.maxWithdrawals < 0 {
+		gate.MaxWithdrawals = &j.maxWithdrawals
+		if j.maxWithdrawals < 0 {
 			return gate, errors.New("--max-withdrawals must not be negative")
 		}
 	}
@@ -116,7 +117,8 @@ func (j *planJob) plan(e *engine.Engine, _ []string) error {
 	}
 	report, err := j.planEach(func(before *engine.Input, after engine.Input) (*engine.Report, error) {
 		accepted, findings := j.trailers()
-		gate.Accept, after.Findings = append(gate.Accept, accepted...), slices.Concat(after.Findings, findings)
+		gate.Accept = append(gate.Accept, accepted...)
+		after.Findings = slices.Concat(after.Findings, findings)
 		return e.Plan(j.cmd.Context(), before, after, gate)
 	})
 	if err != nil {

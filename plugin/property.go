@@ -144,9 +144,9 @@ func (j *propertyJob) edit(e *engine.Engine, edit property.Edit, done string) er
 		edit.Name = property.OldID
 	}
 	findings := edit.Check(member, nil)
-	if !finding.Reach(findings, finding.Error) && edit.Joins(member.Values) {
+	if !finding.AnyAtLeast(findings, finding.Error) && edit.Joins(member.Values) {
 		e.Scope = scope.Scope{}
-		fleet, err := e.Properties(ctx, j.afresh(engine.Input{}))
+		fleet, err := e.Properties(ctx, j.uncached(engine.Input{}))
 		if err != nil {
 			return fmt.Errorf("the ID's uniqueness is unproven: %w", err)
 		}

@@ -71,7 +71,8 @@ from the live cluster or from a CRD in the input, and otherwise from the usual p
 		}
 		role := rbac.For(classifiers, use, cmp.Or(*name, "kubectl-sveltos"), func(kind object.Kind) string { return j.plural(in, kind) })
 		text, err := json.MarshalIndent(role, "", "  ")
-		if text = append(text, '\n'); err == nil && j.format == "yaml" {
+		text = append(text, '\n')
+		if err == nil && j.format == "yaml" {
 			text, err = manifest.JSONToYAML(text)
 		}
 		if err == nil {

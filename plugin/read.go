@@ -180,7 +180,7 @@ func (j *job) readFleet() error {
 		if err := j.connect(); err != nil {
 			return err
 		}
-		j.underneath = j.afresh(j.underneath)
+		j.underneath = j.uncached(j.underneath)
 	}
 	if len(j.fleet) == 0 {
 		return nil

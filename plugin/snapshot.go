@@ -33,7 +33,8 @@ With -f, it also holds what those files would need. Secrets' values are left out
 	_ = j.cmd.MarkFlagDirname("dir")
 	_, _ = flags.MarkHidden("fleet"), flags.MarkHidden("live")
 	return j.runs(func(e *engine.Engine, _ []string) error {
-		if j.live = true; *folder == "" || len(j.fleet) > 0 {
+		j.live = true
+		if *folder == "" || len(j.fleet) > 0 {
 			return errors.New("snapshot reads the live fleet, and needs -d DIR")
 		}
 		in, err := j.read()

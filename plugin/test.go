@@ -42,7 +42,8 @@ It is an error if no case is found, or if one expects nothing.`,
 		if err != nil {
 			return fmt.Errorf("--run: %w", err)
 		}
-		if paths = append(paths, j.paths.Files...); len(paths) == 0 {
+		paths = append(paths, j.paths.Files...)
+		if len(paths) == 0 {
 			paths = []string{"."}
 		}
 		tuning.ForFiles()

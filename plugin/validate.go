@@ -91,7 +91,7 @@ func (j *validateJob) waitUntilReady(ctx context.Context, e *engine.Engine, in e
 	deadline, _ := waiting.Deadline()
 	j.reach.JobsEndBy = deadline
 	for round := ctx; ; round = waiting {
-		report, err := e.Validate(round, j.afresh(in), j.profiles)
+		report, err := e.Validate(round, j.uncached(in), j.profiles)
 		switch {
 		case ctx.Err() != nil || err != nil && last == nil:
 			return nil, cmp.Or(ctx.Err(), err)

@@ -154,7 +154,7 @@ func releaseOf(version string) string {
 }
 
 // Broken reports whether the classifier's spec keeps it from being evaluated.
-func (c *Classifier) Broken() bool { return finding.Reach(c.Problems, finding.Error) }
+func (c *Classifier) Broken() bool { return finding.AnyAtLeast(c.Problems, finding.Error) }
 
 // Edited reports whether a file gives the classifier another spec than it has in the cluster.
 func (c *Classifier) Edited() bool { return c.edited }

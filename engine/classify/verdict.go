@@ -69,7 +69,7 @@ func (v *Verdict) Unsure(cluster object.Ref, key string) bool {
 
 // Faulty reports whether the classifier failed, as a whole or on some cluster.
 func (v *Verdict) Faulty() bool {
-	return v.Failed && !v.excused && !v.Pending || len(v.faults) > 0 || finding.Reach(v.Findings, finding.Error)
+	return v.Failed && !v.excused && !v.Pending || len(v.faults) > 0 || finding.AnyAtLeast(v.Findings, finding.Error)
 }
 
 // Errors returns what makes the classifier Faulty.

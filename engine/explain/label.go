@@ -17,7 +17,8 @@ import (
 func (e *Explainer) setters(key string) (setters []*classify.Verdict, names []string) {
 	for _, v := range e.Labels.Verdicts {
 		if v.SetsKey(key) {
-			setters, names = append(setters, v), append(names, v.Owner)
+			setters = append(setters, v)
+			names = append(names, v.Owner)
 		}
 	}
 	return setters, names
@@ -113,11 +114,13 @@ func (e *Explainer) selection(ctx context.Context, s *selector.Selector, selecti
 	judged := maps.Clone(matched)
 	for _, failed := range selection.Failed {
 		fate := "dropped, since " + failed.What + " fails: " + failed.Error.Error()
-		fates[fate], judged[failed.Object.Ref] = append(fates[fate], failed.Object), true
+		fates[fate] = append(fates[fate], failed.Object)
+		judged[failed.Object.Ref] = true
 	}
 	for _, o := range selection.Candidates {
 		if fate := "dropped by " + filtersOf(s); !judged[o.Ref] {
-			fates[fate], judged[o.Ref] = append(fates[fate], o), true
+			fates[fate] = append(fates[fate], o)
+			judged[o.Ref] = true
 		}
 	}
 	all, _ := e.Management.List(ctx, s.Query)

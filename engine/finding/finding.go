@@ -150,8 +150,8 @@ func compare(a, b Finding) int {
 	)
 }
 
-// Reach reports whether any finding is at least as serious as threshold.
-func Reach(findings []Finding, threshold Severity) bool {
+// AnyAtLeast reports whether any finding is at least as serious as threshold.
+func AnyAtLeast(findings []Finding, threshold Severity) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity.rank() >= threshold.rank() })
 }
 

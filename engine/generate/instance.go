@@ -152,7 +152,7 @@ func (in *instance) checker() *Checker {
 
 // fail reports a template that fails. If it would for any event, it says so in lint's words.
 func (in *instance) fail(holder *object.Object, field string, parsed *template.Template, err error) {
-	if unset := in.checker().unsetFields(holder, field, parsed); finding.Reach(unset, finding.Error) {
+	if unset := in.checker().unsetFields(holder, field, parsed); finding.AnyAtLeast(unset, finding.Error) {
 		in.failures = append(in.failures, unset...)
 	} else {
 		in.report(in.checker().failure(holder, field, err, in.shows(holder)))

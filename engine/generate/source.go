@@ -70,7 +70,7 @@ type matches struct {
 
 // evaluate runs a source as Sveltos' agent does. Whatever keeps it from an answer leaves the events unknown.
 func (r *run) evaluate(source *Source, in object.Lister) matches {
-	if source.hasMessages() || finding.Reach(source.Problems, finding.Error) {
+	if source.hasMessages() || finding.AnyAtLeast(source.Problems, finding.Error) {
 		return matches{}
 	}
 	selections := make([]selector.Selection, len(source.Selectors))

@@ -23,7 +23,8 @@ func CompileGates(scripts *script.Runtime, p *rollout.Profile) (checks []*Check)
 			c := &Check{HealthCheck: spec, Profile: p, Field: fmt.Sprintf("spec.%s[%d]", field, i), Runs: p.Spec.Has(spec.FeatureID)}
 			compiler := &selector.Compiler{Scripts: scripts, Owner: p.Object}
 			c.compile(compiler)
-			c.Problems, checks = compiler.Findings, append(checks, c)
+			c.Problems = compiler.Findings
+			checks = append(checks, c)
 		}
 	}
 	return checks

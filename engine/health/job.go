@@ -82,7 +82,8 @@ func JobIn(holder *object.Object) (object.Fields, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s does not hold valid YAML: %w", holder.Ref, err)
 	}
-	if values = slices.DeleteFunc(values, func(value any) bool { return value == nil }); len(values) != 1 {
+	values = slices.DeleteFunc(values, func(value any) bool { return value == nil })
+	if len(values) != 1 {
 		return nil, fmt.Errorf("%s must hold exactly one Job, and holds %d documents", holder.Ref, len(values))
 	}
 	fields, _ := values[0].(map[string]any)

@@ -28,7 +28,8 @@ func Brought(ctx context.Context, before, after *state.State) (findings []findin
 			mistakes = append(mistakes, later.Profile(ctx, p)...)
 		}
 		var known []finding.Finding
-		if mistakes = errorsAmong(mistakes); len(mistakes) > 0 && old != nil {
+		mistakes = errorsAmong(mistakes)
+		if len(mistakes) > 0 && old != nil {
 			known = append(earlier.HashedNames(ctx, old), earlier.Profile(ctx, old)...)
 		}
 		for _, found := range mistakes {

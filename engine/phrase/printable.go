@@ -12,7 +12,8 @@ import (
 // Printable escapes line breaks, terminal controls and other invisible characters, so that
 // a user's text stays text on one line. It also breaks what a CI runner would take for a command.
 func Printable(text string) string {
-	if text = strings.ReplaceAll(text, "##[", `##\x5b`); strings.HasPrefix(strings.TrimSpace(text), "::") {
+	text = strings.ReplaceAll(text, "##[", `##\x5b`)
+	if strings.HasPrefix(strings.TrimSpace(text), "::") {
 		text = strings.Replace(text, ":", `\x3a`, 1)
 	}
 	if !strings.ContainsFunc(text, hidden) {

@@ -51,7 +51,7 @@ func passes(t *testing.T, gate Gate, c Cluster, patterns, commit string) (bool, 
 		gate.Accept = append(gate.Accept, a)
 	}
 	summary, findings := gate.Judge([]Cluster{c}, nil)
-	return !finding.Reach(findings, finding.Error), summary
+	return !finding.AnyAtLeast(findings, finding.Error), summary
 }
 
 func TestWhatAPatternAccepts(t *testing.T) {

@@ -58,7 +58,7 @@ func Read(ctx context.Context, schemas *schema.Catalog, o *object.Object) *Profi
 		}
 	}
 	if p.Spec, err = api.Decode[api.ProfileSpec](typed); err != nil {
-		if p.Shape.Validate(); !finding.Reach(p.Shape.Findings, finding.Error) { // which names the field and its line
+		if p.Shape.Validate(); !finding.AnyAtLeast(p.Shape.Findings, finding.Error) { // which names the field and its line
 			p.Shape.Findings = append(p.Shape.Findings, finding.InvalidField.New("%v", err).At(o, "spec"))
 		}
 	} else if p.Terms, fault = p.Spec.ClusterSelector.Terms(); fault != nil {
@@ -66,7 +66,8 @@ func Read(ctx context.Context, schemas *schema.Catalog, o *object.Object) *Profi
 			finding.InvalidField.New("the clusterSelector is invalid: %s", fault.Text).At(o, "spec.clusterSelector"+fault.Field))
 	}
 	isOld := slices.ContainsFunc(p.Shape.Findings, func(f finding.Finding) bool { return f.Code == finding.OldAPIVersion })
-	if p.Unreadable = err != nil || fault != nil || isOld; p.Unreadable {
+	p.Unreadable = err != nil || fault != nil || isOld
+	if p.Unreadable {
 		p.Spec, p.Terms = api.ProfileSpec{}, nil
 	}
 	const defaultTier = 100

@@ -79,7 +79,8 @@ func (g *Graph) rollOut(matches []match) *Rollout {
 }
 
 func (r *Rollout) add(entry *Entry) *Entry {
-	r.Entries, r.byRef[entry.Ref] = append(r.Entries, entry), entry
+	r.Entries = append(r.Entries, entry)
+	r.byRef[entry.Ref] = entry
 	return entry
 }
 

@@ -93,7 +93,8 @@ func (p *picks) add(clusters []object.Ref, way Way) {
 		if _, known := p.ways[cluster]; known {
 			continue
 		}
-		if p.ways[cluster] = way; way.Certain() {
+		p.ways[cluster] = way
+		if way.Certain() {
 			p.certain = append(p.certain, cluster)
 		}
 	}

@@ -85,7 +85,8 @@ func (s *Summaries) Pending(cluster object.Ref, p *Profile) (why string, failed 
 	status, reported := summary.Content.Map("status"), map[string]bool{}
 	for _, feature := range status.Maps("featureSummaries") {
 		name, state := feature.String("featureID"), cmp.Or(feature.String("status"), "not started")
-		if reported[name] = true; state != "Provisioned" && state != "Removed" {
+		reported[name] = true
+		if state != "Provisioned" && state != "Removed" {
 			return because(name+" is "+state, feature.String("failureMessage")), strings.HasPrefix(state, "Failed")
 		}
 	}
@@ -124,14 +125,16 @@ func (s *Summaries) Deployed(ctx context.Context, g *Graph, cluster object.Ref, 
 		entry := Entry{Profile: s.InForce(ctx, g, cluster, ref)}
 		if known := expected.Entry(ref); known != nil {
 			inForce := entry.Profile
-			if entry = *known; !applied || known.Spec.OneTime() {
+			entry = *known
+			if !applied || known.Spec.OneTime() {
 				entry.Profile = inForce
 			}
 			if !entry.Way.Certain() { // the summary settles it
 				entry.Way = BySet
 			}
 		}
-		entries, key = append(entries, &entry), append(key, ref.String()+entry.specDigest())
+		entries = append(entries, &entry)
+		key = append(key, ref.String()+entry.specDigest())
 	}
 	slices.Sort(key)
 	return s.rollouts.Get(deployedKey{expected, strings.Join(key, ",")}, func() *Rollout {
@@ -156,7 +159,8 @@ func deployedProfile(ctx context.Context, ref object.Ref, spec object.Fields, kn
 		"metadata": map[string]any{"name": ref.Name, "namespace": ref.Namespace}, "spec": map[string]any(spec),
 	}, object.Origin{InCluster: true})
 	p := Read(ctx, schema.NewCatalog(object.NewSet(nil)), o)
-	if p.Wave = 1; known != nil {
+	p.Wave = 1
+	if known != nil {
 		p.Object, p.Wave, p.Needs, p.Generated = known.Object, known.Wave, known.Needs, known.Generated
 	}
 	return p

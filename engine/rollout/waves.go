@@ -15,7 +15,8 @@ func (g *Graph) order() {
 	waiting, dependents := map[*Profile]int{}, map[*Profile][]*Profile{}
 	var free []*Profile
 	for _, p := range g.Profiles {
-		if waiting[p] = len(p.Needs); len(p.Needs) == 0 {
+		waiting[p] = len(p.Needs)
+		if len(p.Needs) == 0 {
 			free = append(free, p)
 		}
 		for _, needed := range p.Needs {
@@ -26,7 +27,8 @@ func (g *Graph) order() {
 		p := free[0]
 		p.takeWave()
 		for _, dependent := range dependents[p] {
-			if waiting[dependent]--; waiting[dependent] == 0 {
+			waiting[dependent]--
+			if waiting[dependent] == 0 {
 				free = append(free, dependent)
 			}
 		}
@@ -55,7 +57,8 @@ func (g *Graph) findCycles(isLeft func(*Profile) bool) {
 	for _, p := range g.Profiles {
 		var path []*Profile
 		for ; isLeft(p) && !visited[p]; p = p.Needs[slices.IndexFunc(p.Needs, isLeft)] {
-			visited[p], path = true, append(path, p)
+			visited[p] = true
+			path = append(path, p)
 		}
 		if start := slices.Index(path, p); start >= 0 {
 			g.reportCycle(path[start:])

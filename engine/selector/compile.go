@@ -66,7 +66,7 @@ func (c *Compiler) Invalid(field, format string, args ...any) {
 }
 
 // Broken reports whether anything compiled so far cannot be used.
-func (c *Compiler) Broken() bool { return finding.Reach(c.Findings, finding.Error) }
+func (c *Compiler) Broken() bool { return finding.AnyAtLeast(c.Findings, finding.Error) }
 
 // Lua compiles a script. It returns nil for an empty one, and for one that does not compile.
 func (c *Compiler) Lua(field, source string) *Script {

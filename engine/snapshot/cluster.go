@@ -45,7 +45,8 @@ func Take(ctx context.Context, ref object.Ref, inside managed.Cluster, queries [
 			unseen(err) // and the kind is left out of kinds, so that it is unknown and not empty
 			return
 		}
-		if t.kinds = append(t.kinds, managed.KindEntry(query)); err != nil && query.Kind != api.ClusterProperty {
+		t.kinds = append(t.kinds, managed.KindEntry(query))
+		if err != nil && query.Kind != api.ClusterProperty {
 			t.notServed = append(t.notServed, managed.KindEntry(query))
 		}
 		for _, o := range objects {
@@ -82,7 +83,8 @@ func (t *Taking) Metrics(ctx context.Context, probe managed.Probe) (map[string]f
 	values, err := t.Cluster.Metrics(ctx, probe)
 	recorded := map[string]any{}
 	for name, value := range values {
-		if recorded[name] = value; math.IsNaN(value) || math.IsInf(value, 0) {
+		recorded[name] = value
+		if math.IsNaN(value) || math.IsInf(value, 0) {
 			recorded[name] = strconv.FormatFloat(value, 'g', -1, 64)
 		}
 	}

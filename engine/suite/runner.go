@@ -58,7 +58,8 @@ func (r *Runner) Run(ctx context.Context, paths []string) (*engine.Report, []man
 			if err != nil {
 				return nil, nil, err
 			}
-			if report.Tests = append(report.Tests, result); update != nil {
+			report.Tests = append(report.Tests, result)
+			if update != nil {
 				assignment := manifest.Assignment{Object: t.Object, Field: caseField(i), Key: "expect", Value: update}
 				assignments[t.file] = append(assignments[t.file], assignment)
 			} else if !result.Passed {

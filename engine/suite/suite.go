@@ -89,7 +89,8 @@ func findTests(files []*manifest.File) (tests []*test, err error) {
 		for _, o := range file.Objects() {
 			if o.Kind == api.Test {
 				t := &test{Object: o, file: file}
-				tests, err = append(tests, t), errors.Join(err, t.decode())
+				tests = append(tests, t)
+				err = errors.Join(err, t.decode())
 			}
 		}
 	}

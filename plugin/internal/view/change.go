@@ -149,13 +149,15 @@ func unitsOf(change *plan.Change) (units []*unitChange) {
 	of := func(name string) *unitChange {
 		at := slices.IndexFunc(units, func(u *unitChange) bool { return u.name == name })
 		if at < 0 {
-			at, units = len(units), append(units, &unitChange{name: name})
+			at = len(units)
+			units = append(units, &unitChange{name: name})
 		}
 		return units[at]
 	}
 	for _, release := range change.Releases {
 		unit := of(release.Unit.Name)
-		if unit.release = release; release.Before == (plan.Chart{}) {
+		unit.release = release
+		if release.Before == (plan.Chart{}) {
 			unit.title = strings.TrimSpace(unit.name + ": installs " + release.After.Name + " " + release.After.Version)
 		}
 	}

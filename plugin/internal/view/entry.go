@@ -197,7 +197,8 @@ func (e *entry) example() string {
 
 func addCause(section *Section, objects, cause []string) {
 	slices.Sort(objects)
-	if objects = slices.Compact(objects); len(objects) > 2 {
+	objects = slices.Compact(objects)
+	if len(objects) > 2 {
 		cause = append([]string{fmt.Sprintf("%s, and %d more objects", objects[0], len(objects)-1)}, cause...)
 	} else if objects != nil {
 		cause = append([]string{strings.Join(objects, ", ")}, cause...)

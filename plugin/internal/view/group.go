@@ -18,7 +18,8 @@ func groupBy(report *engine.Report, key func(*engine.Cluster) string) []alike {
 		cluster := &report.Clusters[i]
 		k := key(cluster)
 		if _, known := index[k]; !known {
-			index[k], groups = len(groups), append(groups, nil)
+			index[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		if at := index[k]; at >= 0 {
 			groups[at] = append(groups[at], cluster)
@@ -35,7 +36,8 @@ func (a alike) names() string {
 		isNamesake := func(other *engine.Cluster) bool {
 			return other.Name == ref.Name && other != a[i] && other.Ref().Path() == ref.Path()
 		}
-		if names[i] = ref.Path(); slices.ContainsFunc(a, isNamesake) {
+		names[i] = ref.Path()
+		if slices.ContainsFunc(a, isNamesake) {
 			names[i] = ref.String()
 		}
 	}

@@ -54,7 +54,7 @@ func (o Output) writeJUnit(w *bufio.Writer) error {
 	for _, group := range finding.Fold(o.Report.Findings) {
 		if group.Code != finding.TestFailed {
 			c := junitCase{Name: group.Text(), Class: string(group.Code), File: group.File, Line: group.Line}
-			fails := finding.Reach([]finding.Finding{group.Finding}, o.FailOn)
+			fails := finding.AnyAtLeast([]finding.Finding{group.Finding}, o.FailOn)
 			add(c, fails, group.Message, string(group.Severity)+": "+group.Text(), group.Hint)
 		}
 	}

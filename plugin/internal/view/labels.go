@@ -26,7 +26,8 @@ func Labels(outcome string) func(*engine.Report) Page {
 					tone, removals = Bad, removals+1
 				}
 			}
-			if changes += len(cluster.LabelChanges); len(cluster.LabelChanges) > 0 {
+			changes += len(cluster.LabelChanges)
+			if len(cluster.LabelChanges) > 0 {
 				changed, tone = changed+1, max(tone, Good)
 			}
 			table.Add(tone, cluster.Ref().String(), orNone(DescribeChanges(cluster.LabelChanges)), orNone(pairs(others)))

@@ -81,7 +81,8 @@ func wordsIn(text, word string) (starts []int) {
 		if at < 0 {
 			return starts
 		}
-		if from += at; !inWord(from-1) && !inWord(from+len(word)) {
+		from += at
+		if !inWord(from-1) && !inWord(from+len(word)) {
 			starts = append(starts, from)
 		}
 	}
@@ -97,7 +98,9 @@ func (l *likeness) admit(text string, c *engine.Cluster) bool {
 		if !same || fill == "" {
 			return false
 		}
-		fills, text, last = append(fills, fill), rest[len(fill):], s.end
+		fills = append(fills, fill)
+		text = rest[len(fill):]
+		last = s.end
 	}
 	if text != l.text[last:] {
 		return false
@@ -132,7 +135,8 @@ func (l *likeness) common(length int) (text string, traits []string) {
 	for _, s := range l.slots {
 		if s.varies && s.end <= length {
 			general.WriteString(l.text[last:s.start] + "⟨" + s.traits[0] + "⟩")
-			traits, last = append(traits, s.traits[0]), s.end
+			traits = append(traits, s.traits[0])
+			last = s.end
 		}
 	}
 	slices.Sort(traits)
@@ -181,7 +185,8 @@ func (gs *groups[T]) add(bucket, text string, at place, value T) *group[T] {
 			gs.byBucket = map[string][]*group[T]{}
 		}
 		g = &group[T]{likeness: newLikeness(text, at.cluster), first: value, standIn: at.standIn}
-		gs.all, gs.byBucket[bucket] = append(gs.all, g), append(gs.byBucket[bucket], g)
+		gs.all = append(gs.all, g)
+		gs.byBucket[bucket] = append(gs.byBucket[bucket], g)
 	}
 	if last := len(g.clusters) - 1; at.cluster != nil && (last < 0 || g.clusters[last] != at.cluster) {
 		g.clusters = append(g.clusters, at.cluster)

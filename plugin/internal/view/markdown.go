@@ -83,7 +83,8 @@ func (c *comment) add(b block, room int) {
 	for ; fitting < len(b.lines) && size+len(b.lines[fitting]) < room; fitting++ {
 		size += len(b.lines[fitting]) + 1
 	}
-	if c.linesLeftOut += len(b.lines) - fitting; fitting > 0 {
+	c.linesLeftOut += len(b.lines) - fitting
+	if fitting > 0 {
 		c.WriteString(b.head + strings.Join(b.lines[:fitting], "\n") + "\n" + b.tail)
 	}
 }
@@ -114,7 +115,8 @@ func (c *comment) noteCuts() {
 }
 
 func unfolded(s Section, b block) block {
-	if b.head = "\n" + b.head; s.Title != "" {
+	b.head = "\n" + b.head
+	if s.Title != "" {
 		b.head = "\n" + inline(s.Title) + "\n" + b.head
 	}
 	return b

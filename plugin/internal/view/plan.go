@@ -78,7 +78,8 @@ func byClusters(entries []*entry) (sections [][]*entry) {
 			return s[0].standIn == e.standIn && slices.Equal(s[0].clusters, e.clusters)
 		})
 		if at < 0 {
-			at, sections = len(sections), append(sections, nil)
+			at = len(sections)
+			sections = append(sections, nil)
 		}
 		sections[at] = append(sections[at], e)
 	}

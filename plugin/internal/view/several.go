@@ -70,7 +70,7 @@ func dropUnshared(parts []Part) {
 	for i, part := range parts {
 		part.Report.Findings = slices.DeleteFunc(part.Report.Findings, isOnSettings)
 		part.Report.Add(shared...)
-		parts[i].Failed = finding.Reach(part.Report.Findings, part.FailOn)
+		parts[i].Failed = finding.AnyAtLeast(part.Report.Findings, part.FailOn)
 	}
 }
 
@@ -97,7 +97,8 @@ func pageOf(parts []Part) (page Page) {
 		summaries.Add(Plain, part.Management, own.Summary)
 		total = sum(total, part.Report.Plan)
 	}
-	page.Sections, page.Summary = append(page.Sections, summaries), phrase.Plural(len(parts), "management cluster")+"."
+	page.Sections = append(page.Sections, summaries)
+	page.Summary = phrase.Plural(len(parts), "management cluster") + "."
 	if total != nil {
 		page.Summary = "Plan: " + withdrawals(total) + " on " + page.Summary + dataLosses(total)
 	}

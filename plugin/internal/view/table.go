@@ -67,7 +67,8 @@ func align(rows []Row) []string {
 	for i, row := range rows {
 		for column, cell := range row.Cells {
 			cell = phrase.Printable(cell)
-			if cells[i] = append(cells[i], cell); column == len(widths) {
+			cells[i] = append(cells[i], cell)
+			if column == len(widths) {
 				widths = append(widths, 0)
 			}
 			if column+1 < len(row.Cells) {

@@ -28,7 +28,8 @@ func Tests(report *engine.Report) Page {
 				details.Add(Plain, line)
 			}
 		}
-		sections, failed = append(sections, details), failed+1
+		sections = append(sections, details)
+		failed++
 	}
 	return Page{sections, fmt.Sprintf("%d passed, %d failed.", len(report.Tests)-failed, failed)}
 }

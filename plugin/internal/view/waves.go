@@ -26,7 +26,8 @@ func waves(report *engine.Report) Page {
 	var sections []Section
 	deployments := 0
 	for _, group := range groups {
-		sections, deployments = append(sections, waveSection(group)), deployments+len(group)*len(group[0].Profiles)
+		sections = append(sections, waveSection(group))
+		deployments += len(group) * len(group[0].Profiles)
 	}
 	if len(groups) > maxGroups {
 		sections = []Section{byProfile(groups)}
