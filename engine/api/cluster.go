@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
@@ -77,3 +79,18 @@ func Ready(cluster *object.Object) bool {
 
 // Paused reports whether Sveltos leaves the cluster alone for now.
 func Paused(cluster *object.Object) bool { return cluster.Content.Bool("spec", "paused") }
+
+// KubeVersion returns the version of Kubernetes that a cluster's object states, or "".
+func KubeVersion(cluster *object.Object) string {
+	stated := cluster.Content.String("status", "version")
+	if cluster.Kind == CAPICluster {
+		stated = cluster.Content.String("spec", "topology", "version")
+	}
+	if stated == "" {
+		return ""
+	}
+	if _, err := semver.NewVersion(stated); err != nil {
+		return ""
+	}
+	return stated
+}

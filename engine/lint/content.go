@@ -36,7 +36,9 @@ type Content struct {
 type Site struct {
 	// Cluster is "" for a stand-in.
 	Cluster string
-	Entries []*rollout.Entry
+	// KubeVersion is the cluster's, or "".
+	KubeVersion string
+	Entries     []*rollout.Entry
 	// View is called only if the site has something to render.
 	View func() *world.View
 }
@@ -67,7 +69,7 @@ type meeting struct {
 // Check returns each mistake once, however many sites have it. It names clusters only for one that no stand-in has.
 func (c *Content) Check(ctx context.Context, sites []Site) Checked {
 	meetings := make([]*meeting, len(sites))
-	var anywhere parallel.Memo[*rollout.Profile, *render.Content]
+	var anywhere parallel.Memo[profileAt, *render.Content]
 	parallel.Each(len(sites), func(i int) { meetings[i] = c.visit(ctx, sites[i], &anywhere) })
 	tally := newTally()
 	for i, m := range meetings {
@@ -77,13 +79,18 @@ func (c *Content) Check(ctx context.Context, sites []Site) Checked {
 	return Checked{Findings: findings, Unrendered: tally.unrendered()}
 }
 
+type profileAt struct {
+	profile     *rollout.Profile
+	kubeVersion string
+}
+
 // visit renders a site. anywhere has each profile's first content, which is every site's if it read nothing of its cluster.
-func (c *Content) visit(ctx context.Context, site Site, anywhere *parallel.Memo[*rollout.Profile, *render.Content]) *meeting {
+func (c *Content) visit(ctx context.Context, site Site, anywhere *parallel.Memo[profileAt, *render.Content]) *meeting {
 	view := sync.OnceValue(site.View)
 	contents, key := make([]*render.Content, len(site.Entries)), make([]byte, 0, 128)
 	for i, entry := range site.Entries {
 		own := func() *render.Content { return c.Renderer.Render(ctx, view(), entry.Profile) }
-		if contents[i] = anywhere.Get(entry.Profile, own); contents[i].Reads.OfCluster() {
+		if contents[i] = anywhere.Get(profileAt{entry.Profile, site.KubeVersion}, own); contents[i].Reads.OfCluster() {
 			contents[i] = own()
 		}
 		// The renderer keeps every content, so its address stands for it.

@@ -118,6 +118,8 @@ func (s *step) explainEdit(change *Change, t touch) {
 	key := keys[0]
 	first := Step{Reason: ObjectChanges, Object: key.Object}
 	switch {
+	case key.Part == world.ClusterVersion:
+		first = Step{Reason: ClusterFieldChanges, Path: "version"}
 	case key.Part == world.ClusterField || key.Object == s.from.Ref:
 		first = Step{Reason: ClusterFieldChanges, Path: strings.Join(key.Steps(), ".")}
 		if change.label = s.labelBehind(key.Steps()); change.label != "" {

@@ -178,6 +178,9 @@ func signature(from, to *side, labels []classify.Change, touched []touch, edited
 	text := make([]byte, 0, 256)
 	for _, s := range []*side{from, to} {
 		text = append(text, flag(s.cluster == nil), flag(s.Ready), flag(s.Down), flag(s.cluster != nil && api.Paused(s.cluster.Object)))
+		if s.cluster != nil {
+			text = append(text, api.KubeVersion(s.cluster.Object)...)
+		}
 	}
 	text = append(append(text, flag(edited)), cmp.Or(to.cluster, from.cluster).Kind.Name...)
 	for _, change := range labels {

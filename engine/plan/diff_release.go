@@ -127,7 +127,9 @@ func (d *difference) upgrade(old, now *inventory.Holding) {
 		detail.Reason, described = ValuesChange, true
 		delta.note(detail)
 	}
-	if !described && (len(delta.resources) > count || !before.Seen() || !after.Seen()) {
+	// A new version of Kubernetes is no news for each chart that is not at hand.
+	mayDiffer := (!before.Seen() || !after.Seen()) && old.Unit.Release.KubeVersion == now.Unit.Release.KubeVersion
+	if !described && (len(delta.resources) > count || mayDiffer) {
 		delta.note(detail)
 	}
 }

@@ -283,7 +283,7 @@ func (s *step) goesUnnoticed(each *pair) bool {
 	if !touched || t.before == nil || t.after == nil || len(t.before.Units) != len(t.after.Units) {
 		return false
 	}
-	isElsewhere := func(key world.Key) bool { return key.Part != world.ClusterField }
+	isElsewhere := func(key world.Key) bool { return !key.InCluster() }
 	onlyCluster := !each.edited && !slices.ContainsFunc(s.readsThatDiffer(t), isElsewhere)
 	watchesCluster := slices.ContainsFunc(each.now.Spec.TemplateResourceRefs, func(r api.TemplateResource) bool {
 		return api.IsCluster(r.Resource.Target())

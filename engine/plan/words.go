@@ -96,6 +96,9 @@ func (d Detail) String() string {
 	case ValuesChange:
 		return unit + ": its values change"
 	case UnitChanges:
+		if d.Before != nil && d.After.Release != nil && d.Before.Release.KubeVersion != d.After.Release.KubeVersion {
+			return unit + ": it is rendered for Kubernetes " + cmp.Or(d.After.Release.KubeVersion, "of no stated version")
+		}
 		if d.Resources == nil {
 			return unit + ": its options, patches or source change"
 		}

@@ -49,7 +49,7 @@ func (s *step) writes() *writeSet {
 		for _, key := range s.readsThatDiffer(t) {
 			write := world.Write{Ref: key.Object, Files: key.Part == world.Files}
 			switch {
-			case key.Part == world.ClusterField || key.Object == s.from.Ref || key.Part == world.Candidates || key.Part == world.Trust:
+			case key.InCluster() || key.Object == s.from.Ref || key.Part == world.Candidates || key.Part == world.Trust:
 			case s.After.World.Find(s.ctx, key.Object).Object == nil && !write.Files:
 				w.deletes = true
 			default:

@@ -53,8 +53,11 @@ func (a *attempt) chart(written api.HelmChart, stored object.Fields) {
 	a.Release.Values = a.chartValues(written, entry)
 	a.Release.SecretValues = a.hidden
 	patches := a.patches()
+	a.harmless = true
+	a.Release.KubeVersion = a.note(world.Key{Part: world.ClusterVersion})
+	a.harmless = false
 	install := Install{
-		Namespace: entry.ReleaseNamespace, Name: entry.ReleaseName, Values: a.Release.Values,
+		Namespace: entry.ReleaseNamespace, Name: entry.ReleaseName, Values: a.Release.Values, KubeVersion: a.Release.KubeVersion,
 		SkipSchemaValidation: stored.Bool("options", "skipSchemaValidation"),
 	}
 	a.Release.Lineage = digest(identity, a.Release.Chart, revision, a.reshapes)

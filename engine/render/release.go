@@ -10,6 +10,8 @@ import (
 type Release struct {
 	Namespace, Name string
 	Chart, Version  string
+	// KubeVersion is the cluster's, or "".
+	KubeVersion string
 	// Values are merged from all that is known, with markers for the values of Secrets.
 	Values object.Fields
 	// SecretValues covers the values that come whole from Secrets, which Values lacks.

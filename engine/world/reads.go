@@ -15,7 +15,7 @@ type Read struct {
 // Reads are what one rendering read, in order. They may be too wide, and never too narrow.
 type Reads []Read
 
-// OfCluster reports whether another cluster could give something else.
+// OfCluster reports whether another cluster of the same version could give something else.
 func (reads Reads) OfCluster() bool {
 	return slices.ContainsFunc(reads, func(read Read) bool { return read.Part == ClusterField || read.Part == Trust })
 }

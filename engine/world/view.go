@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 )
 
@@ -51,7 +52,7 @@ func (v *View) Tree(ctx context.Context, source object.Ref) (tree Tree, known bo
 // Key says what is read.
 type Key struct {
 	Part Part
-	// Object is what is read. It is empty for ClusterField, and a pattern for Candidates.
+	// Object is what is read. It is empty for ClusterField and ClusterVersion, and a pattern for Candidates.
 	Object object.Ref
 	// Path is a field, as FieldPath writes it, or a path of a source.
 	Path string
@@ -78,7 +79,12 @@ const (
 	Candidates
 	// Trust is whether a live Secret may reach a profile's code.
 	Trust
+	// ClusterVersion is the cluster's version of Kubernetes.
+	ClusterVersion
 )
+
+// InCluster reports whether the cluster's own object decides the read.
+func (k Key) InCluster() bool { return k.Part == ClusterField || k.Part == ClusterVersion }
 
 const pathSeparator = "\x00"
 
@@ -98,6 +104,8 @@ func (v *View) Digest(ctx context.Context, key Key) string {
 	switch key.Part {
 	case ClusterField:
 		return v.Cluster.fieldDigest(key.Steps())
+	case ClusterVersion:
+		return api.KubeVersion(v.Cluster.Object)
 	case Existence:
 		return v.Find(ctx, key.Object).existence()
 	case Field:
