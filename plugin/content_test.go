@@ -132,22 +132,57 @@ var carriers = []carrier{
 		return content{spec: policyRef, objects: []string{strings.Replace(script, "io/template", "io/lua", 1)}}
 	}},
 	{"patch", jsonPatches, allOwners, func(text string, from source, _ int) content {
-		patch := "patches:\n- target: {kind: ServiceAccount}\n  patch: |\n" + fleetgen.Indent(reading(text, from.template), 4)
-		return content{spec: policyRef + patch, objects: []string{templated(account("fixed"))}}
+		return content{spec: policyRef + patches(reading(text, from.template)), objects: []string{templated(account("fixed"))}}
 	}},
 	{"kustomization", templatedYAML, sveltosOwners, func(text string, from source, _ int) content {
-		archive := scenario.Pack(map[string]string{"web/kustomization.yaml": "resources: [all.yaml]", "web/all.yaml": reading(text, "$.Value")})
-		return content{
-			spec: "kustomizationRefs: [{kind: ConfigMap, namespace: fleet, name: web, path: web, values: {Value: '{{ " + from.template + " }}'}}]",
-			objects: []string{"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web, namespace: fleet}\n" +
-				"binaryData: {kustomize.tar.gz: " + base64.StdEncoding.EncodeToString(archive) + "}"},
-		}
+		return kustomization(text, "values: {Value: '{{ "+from.template+" }}'}")
 	}},
 	{"chart", goTemplates, sveltosOwners, func(text string, from source, version int) content {
-		return content{chart: reading(text, "$.Values.value"), spec: fmt.Sprintf(`helmCharts:
-- {repositoryURL: 'https://charts.example.com', repositoryName: r, chartName: r/web, chartVersion: 1.0.%d, releaseName: web,
-   releaseNamespace: app, values: 'value: "{{ %s }}"'}`, version, from.template)}
+		return release(text, version, `values: 'value: "{{ `+from.template+` }}"'`)
 	}},
+}
+
+// secretCarriers take their values from the Secrets of secretsWith, with no template in between.
+var secretCarriers = []carrier{
+	{"kustomization-valuesFrom", templatedYAML, sveltosOwners, func(text string, _ source, _ int) content {
+		return kustomization(text, "valuesFrom: [{kind: Secret, namespace: fleet, name: variables}]")
+	}},
+	{"chart-valuesFrom", goTemplates, sveltosOwners, func(text string, _ source, version int) content {
+		return release(text, version, "valuesFrom: [{kind: Secret, namespace: fleet, name: values}]")
+	}},
+	{"payload", jsonPatches, sveltosOwners, func(text string, _ source, _ int) content {
+		return content{spec: "policyRefs: [{kind: Secret, namespace: fleet, name: payload}]\n" + patches(reading(text, `"x"`))}
+	}},
+}
+
+// secretsWith returns Secrets that hold a word in each form that a profile can read.
+func secretsWith(word string) []string {
+	const forProfiles = "\ntype: addons.projectsveltos.io/cluster-profile"
+	return []string{
+		secret("fleet", "key", "word", word),
+		secret("fleet", "variables", "Value", word) + forProfiles,
+		secret("fleet", "values", "values", "value: "+word) + forProfiles,
+		secret("fleet", "payload", "all", account("fixed")+"\nheld: "+word) + forProfiles,
+	}
+}
+
+func patches(text string) string {
+	return "patches:\n- target: {kind: ServiceAccount}\n  patch: |\n" + fleetgen.Indent(text, 4)
+}
+
+func kustomization(text, values string) content {
+	archive := scenario.Pack(map[string]string{"web/kustomization.yaml": "resources: [all.yaml]", "web/all.yaml": reading(text, "$.Value")})
+	return content{
+		spec: "kustomizationRefs: [{kind: ConfigMap, namespace: fleet, name: web, path: web, " + values + "}]",
+		objects: []string{"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web, namespace: fleet}\n" +
+			"binaryData: {kustomize.tar.gz: " + base64.StdEncoding.EncodeToString(archive) + "}"},
+	}
+}
+
+func release(text string, version int, values string) content {
+	return content{chart: reading(text, "$.Values.value"), spec: fmt.Sprintf(`helmCharts:
+- {repositoryURL: 'https://charts.example.com', repositoryName: r, chartName: r/web, chartVersion: 1.0.%d, releaseName: web,
+   releaseNamespace: app, %s}`, version, values)}
 }
 
 // owner is a kind that brings a profile's spec to the clusters with tier=gold.

@@ -44,6 +44,9 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 }
 
 func TestAHugePlanFitsACommentAndAScreen(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plans 3,000 profiles on 1,000 clusters")
+	}
 	fleet := fleetgen.New(fleetgen.Options{Clusters: 1000, Seed: 1})
 	earlier := writeFile(t, "earlier.yaml", append(fleet.Data, fleet.Policy...)...)
 	later := slices.Concat(fleet.Data, fleet.Policy[1:]) // without the classifier for audits

@@ -32,7 +32,7 @@ type edit struct {
 
 // eachEdit tries a property on every kind of content, under each owner in turn. The property returns
 // false for an edit that does not put it to the test; one of each kind of content must.
-func eachEdit(t *testing.T, from source, property func(e *edit) (tested bool)) {
+func eachEdit(t *testing.T, carriers []carrier, from source, property func(e *edit) (tested bool)) {
 	for _, c := range carriers {
 		t.Run(c.name, func(t *testing.T) {
 			tested := false
@@ -114,7 +114,7 @@ func mixedClusters() []string {
 func hasChanges(c jsonCluster) bool { return len(c.ProfileChanges) > 0 }
 
 func TestAPlanFromAnyContentToItselfIsEmpty(t *testing.T) {
-	eachEdit(t, fromStatus, func(e *edit) bool {
+	eachEdit(t, carriers, fromStatus, func(e *edit) bool {
 		for _, clusters := range [][]string{mixedClusters(), nil} {
 			state := slices.Concat(clusters, e.after)
 			if output, passed := e.plan(state, state); !passed || !strings.Contains(output, "no profile changes") {
@@ -126,7 +126,7 @@ func TestAPlanFromAnyContentToItselfIsEmpty(t *testing.T) {
 }
 
 func TestTheOrderOfContentDoesNotMatter(t *testing.T) {
-	eachEdit(t, fromStatus, func(e *edit) bool {
+	eachEdit(t, carriers, fromStatus, func(e *edit) bool {
 		before, after := slices.Concat(mixedClusters(), e.before), slices.Concat(mixedClusters(), e.after)
 		withoutLines := func() jsonReport {
 			report := e.report(before, after)
@@ -149,7 +149,7 @@ func TestTheOrderOfContentDoesNotMatter(t *testing.T) {
 
 // A cluster that is alone shares no rendering.
 func TestSharingRenderingsChangesNoPlan(t *testing.T) {
-	eachEdit(t, fromStatus, func(e *edit) bool {
+	eachEdit(t, carriers, fromStatus, func(e *edit) bool {
 		together := e.planOn(mixedClusters()...).Clusters
 		for i, cluster := range mixedClusters() {
 			if alone := e.planOn(cluster).Clusters[0]; object.Digest(alone) != object.Digest(together[i]) {
@@ -176,7 +176,7 @@ func missesNoLoss(e *edit) (loses bool) {
 }
 
 func TestAPlanOnMarkersMissesNoLossThatSomeValueCauses(t *testing.T) {
-	eachEdit(t, fromStatus, missesNoLoss)
+	eachEdit(t, carriers, fromStatus, missesNoLoss)
 }
 
 // In a drawn edit, one loss that is seen can hide another that is missed. Here each piece goes alone.
@@ -199,9 +199,10 @@ func TestAPlanOnMarkersMissesNoPieceThatGoes(t *testing.T) {
 func TestNoValueOfASecretIsInAReport(t *testing.T) {
 	const word, otherWord = "qzqzqz-wkwkbb", "jvjvjv"
 	leak := regexp.MustCompile("(?i)qz|zq|wkw|jv|vj|" + base64.StdEncoding.EncodeToString([]byte("qzqzqz")))
-	eachEdit(t, fromSecret, func(e *edit) bool {
-		before := append(e.before, goldCluster(), secret("fleet", "key", "word", word))
-		after := append(e.after, goldCluster(), secret("fleet", "key", "word", []string{word, otherWord}[e.random.IntN(2)]))
+	eachEdit(t, slices.Concat(carriers, secretCarriers), fromSecret, func(e *edit) bool {
+		before := append(slices.Concat(e.before, secretsWith(word)), goldCluster())
+		laterWord := []string{word, otherWord}[e.random.IntN(2)]
+		after := append(slices.Concat(e.after, secretsWith(laterWord)), goldCluster())
 		check := func(output string, _ bool) {
 			if found := leak.FindString(output); found != "" {
 				e.Errorf("the report has %q:\n%s", found, output)

@@ -79,8 +79,8 @@ func FuzzSplit(f *testing.F) {
 		whole.keepWhole(whole.documents[0])
 		whole.documents[0].parts[0].parse(nil)
 		// JSON has escapes and duplicate rules of its own, and a whole stream lets an alias reach
-		// into another document, which kubectl does not.
-		if len(whole.Errors()) > 0 || len(file.Errors()) > 0 && (isJSON(file) || strings.Contains(text, "*")) {
+		// into another document, which kubectl does not. It also takes a directive without "..." before it, which YAML does not.
+		if len(whole.Errors()) > 0 || len(file.Errors()) > 0 && (isJSON(file) || strings.Contains(text, "*") || strings.Contains(text, "\n%")) {
 			return
 		}
 		if len(file.Errors()) > 0 {
