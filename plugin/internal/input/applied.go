@@ -46,7 +46,8 @@ func (g group) management(sp *splitter, earlier, later *state, r *relevance) *Ma
 
 // gather takes the objects of the roots that are on some sides. Equal copies are one object.
 func (s *state) gather(sp *splitter, sides []string, r *relevance) *applied {
-	a := &applied{state: s, index: map[object.Ref]int{}, appliers: map[object.Ref]*applier{}}
+	a := &applied{state: s, appliers: map[object.Ref]*applier{}}
+	a.items, a.index = make([]item, 0, s.itemCount()), make(map[object.Ref]int, s.itemCount())
 	known := map[string]bool{}
 	belongs := func(root string) bool {
 		if _, asked := known[root]; !asked {
@@ -214,10 +215,11 @@ func (s *sources) notePaths(o *object.Object) {
 		ref := object.Ref{Kind: object.Kind{Group: api.FluxSourceGroup, Name: reference.String("kind")}, Name: reference.String("name")}
 		s.paths[ref] = append(s.paths[ref], written)
 	}
-	switch spec := o.Content.Map("spec"); {
+	switch {
 	case o.Kind == fluxKustomization:
-		note(spec.Map("sourceRef"), spec.String("path"))
+		note(o.Content.Map("spec", "sourceRef"), o.Content.String("spec", "path"))
 	case o.Kind.Group == api.ConfigGroup || o.Kind == api.EventTrigger:
+		spec := o.Content.Map("spec")
 		for _, p := range slices.Concat(payloadsOf(spec), payloadsOf(spec.Map("profileSpec"))) {
 			if p.isInSource() {
 				note(p.Fields, p.String("path"))

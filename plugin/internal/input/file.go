@@ -166,7 +166,9 @@ func (s *state) file(key string) *manifest.File {
 }
 
 func outputOf(file *manifest.File, key string, named bool) (out output) {
-	for _, o := range file.Objects() {
+	objects := file.Objects()
+	out.items = make([]item, 0, len(objects))
+	for _, o := range objects {
 		out.items = append(out.items, item{Object: o, file: key, parsed: o.Origin.Locator, named: named})
 	}
 	faults := file.Errors()

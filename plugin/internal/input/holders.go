@@ -11,7 +11,7 @@ import (
 
 // holders finds the sources, ConfigMaps and Secrets that appliers refer to, and remembers what was asked.
 type holders struct {
-	byName map[object.Ref][]held
+	byName func() map[object.Ref][]held
 	asked  sync.Map
 }
 
@@ -25,27 +25,32 @@ type query struct {
 	object.Ref
 }
 
+// newHolders takes the candidates' items as they are now, and indexes them when it is first asked.
 func newHolders(candidates []*candidate) *holders {
-	h := &holders{byName: map[object.Ref][]held{}}
-	for _, c := range candidates {
-		items := c.items
-		if c.expansion != nil {
-			items = c.expansion.all
-		}
-		for _, it := range items {
-			if it.Kind == api.ConfigMap || it.Kind == api.Secret || it.Kind.Group == api.FluxSourceGroup {
-				name := object.Ref{Kind: it.Kind, Name: it.Name}
-				h.byName[name] = append(h.byName[name], held{it.Object, c.key})
-			}
+	items := make([][]item, len(candidates))
+	for i, c := range candidates {
+		if items[i] = c.items; c.expansion != nil {
+			items[i] = c.expansion.all
 		}
 	}
-	return h
+	return &holders{byName: sync.OnceValue(func() map[object.Ref][]held {
+		byName := map[object.Ref][]held{}
+		for i, c := range candidates {
+			for _, it := range items[i] {
+				if it.Kind == api.ConfigMap || it.Kind == api.Secret || it.Kind.Group == api.FluxSourceGroup {
+					name := object.Ref{Kind: it.Kind, Name: it.Name}
+					byName[name] = append(byName[name], held{it.Object, c.key})
+				}
+			}
+		}
+		return byName
+	})}
 }
 
 // find prefers the object that lies nearest to the candidate that asks, since overlays each have their own.
 func (h *holders) find(q query) (found *object.Object) {
 	nearest := -1
-	for _, each := range h.byName[object.Ref{Kind: q.Kind, Name: q.Name}] {
+	for _, each := range h.byName()[object.Ref{Kind: q.Kind, Name: q.Name}] {
 		inNamespace := q.Namespace == "" || each.Namespace == "" || each.Namespace == q.Namespace
 		if shared := sharedSteps(q.from+"/.", each.candidate+"/."); inNamespace && shared >= nearest {
 			found, nearest = each.Object, shared

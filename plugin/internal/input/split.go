@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"reflect"
@@ -30,13 +31,19 @@ type holding struct {
 
 // holdings returns, for each object that several roots have, one copy for each root, in their order.
 func (s *state) holdings() map[object.Ref][]holding {
-	firstRoot, shared := map[object.Ref]string{}, map[object.Ref][]holding{}
+	if s.hasOneRoot() {
+		return nil
+	}
+	firstRoot, shared := make(map[object.Ref]string, s.itemCount()), map[object.Ref][]holding{}
 	for it := range s.everyItem {
 		if first, seen := firstRoot[it.Ref]; !seen {
 			firstRoot[it.Ref] = it.root
 		} else if first != it.root {
 			shared[it.Ref] = nil
 		}
+	}
+	if len(shared) == 0 {
+		return nil
 	}
 	for _, root := range s.roots {
 		leading := map[object.Ref]bool{}
@@ -54,6 +61,23 @@ func (s *state) holdings() map[object.Ref][]holding {
 		slices.SortFunc(copies, func(a, b holding) int { return strings.Compare(a.root, b.root) })
 	}
 	return shared
+}
+
+func (s *state) hasOneRoot() bool {
+	first := ""
+	for it := range s.everyItem {
+		if first = cmp.Or(first, it.root); first != it.root {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *state) itemCount() (count int) {
+	for _, root := range s.roots {
+		count += len(root.all)
+	}
+	return count
 }
 
 func isSame(a, b *object.Object) bool { return a == b || reflect.DeepEqual(a.Content, b.Content) }
