@@ -265,7 +265,7 @@ func readAll(from io.Reader) ([]byte, error) {
 	}
 	var pieces [][]byte
 	for total := int64(0); max(size, total) <= maxFileBytes; {
-		piece := make([]byte, max(size-total, min(total, maxFileBytes/16))+bytes.MinRead)
+		piece := make([]byte, max(size-total, min(total, maxFileBytes/16))+1)
 		n, err := io.ReadFull(from, piece)
 		pieces = append(pieces, piece[:n])
 		total += int64(n)
