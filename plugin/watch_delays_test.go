@@ -76,7 +76,7 @@ func TestABigBatchOfWritesHoldsUpNoOtherKey(t *testing.T) {
 
 func TestASlowChainedClassifierHoldsUpOnlyWhatFollowsFromIt(t *testing.T) {
 	c := management(t)
-	slow := chained("speed", "slow", "tier: gold", "while true do end")
+	slow := chained("speed", "slow", "tier: gold", "while fact do end")
 	c.put(sveltosCluster("a"), classifier("tier", "gold"), slow, chained("backup", "hourly", "tier: gold", ""),
 		chained("copies", "two", "backup: hourly", ""), chained("after", "seen", "tier: gold", "local _ = fact.metadata.labels.speed"))
 	watch := c.watch("--script-timeout=1h")
@@ -84,7 +84,7 @@ func TestASlowChainedClassifierHoldsUpOnlyWhatFollowsFromIt(t *testing.T) {
 	c.awaitLabels("a:backup=hourly,copies=two,tier=gold")
 	c.put(chained("speed", "slow", "tier: gold", ""))
 	c.awaitLabels("a:after=seen,backup=hourly,copies=two,speed=slow,tier=gold")
-	watch.stop().says(noRemoval)
+	watch.stop().says(noRemoval, "!classifier-failed", `! \+after=seen.*\n.* \+speed`)
 }
 
 func TestARemovalAmongManyObjectsWaitsForNoBookmark(t *testing.T) {
