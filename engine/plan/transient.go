@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 )
 
 // transientLabels are a cluster's labels while one object has landed alone or, with last, all others have.
@@ -74,7 +75,9 @@ func (p *planner) transientLabels() (map[object.Ref][]transientLabels, error) {
 // classifierWrites returns the edits that share a classifier with another. Classifiers come first, since they reach every cluster.
 func (p *planner) classifierWrites() []object.Ref {
 	var classifiers, facts []object.Ref
-	for _, v := range p.After.Labels.Verdicts {
+	verdicts := p.After.Labels.Verdicts
+	parallel.Each(len(verdicts), func(i int) { p.inputsOf(verdicts[i].Owner) }) // which remembers them
+	for _, v := range verdicts {
 		inputs := p.inputsOf(v.Owner)
 		for i := 0; len(inputs.written) > 1 && i < len(inputs.written); i++ {
 			if ref := inputs.written[i]; ref == v.Ref {
