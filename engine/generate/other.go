@@ -88,7 +88,7 @@ func grantsOf(o *object.Object) (grants []string) {
 // inputsOf covers an object's spec, the ConfigMaps and Secrets that it names, and the clusters that it selects.
 func (r *run) inputsOf(s *state, o *object.Object) string {
 	spec := o.Content.Map("spec")
-	inputs := []any{object.Essence(spec)}
+	inputs := []any{object.SemanticHash(spec)}
 	view := &world.View{World: s.World, Cluster: &world.Lookup{}}
 	for _, reference := range slices.Concat(spec.Maps("roleRefs"), spec.Maps("policyRefs")) {
 		ref := refOf(object.Kind{Name: reference.String("kind")}, reference, "")

@@ -134,7 +134,7 @@ func (l *serviceList) sourceReference(template *object.Object, source object.Fie
 	}
 	// k0rdent makes a Flux source with the template's name.
 	remote := source.Map("remoteSourceSpec")
-	l.remoteSources[template.Ref] = object.Essence(remote)
+	l.remoteSources[template.Ref] = object.SemanticHash(remote)
 	reference["kind"], reference["namespace"], reference["name"] = "GitRepository", template.Namespace, template.Name
 	if remote["oci"] != nil {
 		reference["kind"] = "OCIRepository"

@@ -47,7 +47,7 @@ func (r *run) sourceDigest(s *side) string {
 		if source.hasMessages() && s.trigger.CloudEventAction != createAction {
 			spec["action"] = s.trigger.CloudEventAction
 		}
-		return object.Essence(spec)
+		return object.SemanticHash(spec)
 	}
 	view := &world.View{World: s.World, Cluster: s.cluster}
 	return s.source.Name + view.Digest(r.ctx, world.Key{Part: world.Candidates, Object: s.source.Ref})
@@ -116,7 +116,7 @@ func sameObject(a, b *object.Object) bool {
 		content := maps.Clone(o.Content)
 		content["metadata"] = []any{o.Content.Get("metadata", "labels"), o.Content.Get("metadata", "annotations")}
 		delete(content, "apiVersion")
-		return object.Essence(content)
+		return object.SemanticHash(content)
 	}
 	return essence(a) == essence(b)
 }

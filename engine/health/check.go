@@ -78,7 +78,7 @@ func isProposed(profile *object.Object, index int) bool {
 func codeOf(check object.Fields) string {
 	job := check.Map("jobCheck", "jobRef")
 	jobRef := []any{job["kind"], job["namespace"], job["name"]}
-	return object.Essence(check.With(jobRef, "jobCheck"))
+	return object.SemanticHash(check.With(jobRef, "jobCheck"))
 }
 
 func (c *Check) compile(compiler *selector.Compiler) {

@@ -97,12 +97,12 @@ func Digest(values ...any) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Essence is a Digest that does not tell an absent field from an empty one, since a round
+// SemanticHash is a Digest that does not tell an absent field from an empty one, since a round
 // trip through a controller's Go types adds and drops those.
-func Essence(value any) string { return Digest(withoutEmpty(value)) }
+func SemanticHash(value any) string { return Digest(withoutEmpty(value)) }
 
-// Equivalent reports whether two values have the same Essence.
-func Equivalent(a, b any) bool { return reflect.DeepEqual(a, b) || Essence(a) == Essence(b) }
+// Equivalent reports whether two values have the same SemanticHash.
+func Equivalent(a, b any) bool { return reflect.DeepEqual(a, b) || SemanticHash(a) == SemanticHash(b) }
 
 func withoutEmpty(value any) any {
 	switch typed := value.(type) {

@@ -26,7 +26,7 @@ func (p *planner) classifierGaps() (before, after []world.Gap) {
 
 // gapsOf returns the Gaps of v, which is one of old and now. The other may be nil.
 func (p *planner) gapsOf(state *State, v, old, now *classify.Verdict) (gaps []world.Gap) {
-	spec := object.Essence(v.Content["spec"])
+	spec := object.SemanticHash(v.Content["spec"])
 	add := func(reason world.Reason, detail, inputs string) {
 		gaps = append(gaps, world.Gap{Reason: reason, Subject: v.Owner, Detail: detail, Inputs: inputs, Object: v.Object})
 	}

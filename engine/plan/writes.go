@@ -93,7 +93,7 @@ func samePlacement(old, now *rollout.Profile) bool {
 	rest := func(p *rollout.Profile) string {
 		spec := maps.Clone(p.Stored)
 		maps.DeleteFunc(spec, func(field string, _ any) bool { return slices.Contains(rollout.ContentFields, field) })
-		return object.Essence(spec)
+		return object.SemanticHash(spec)
 	}
 	return rest(old) == rest(now)
 }

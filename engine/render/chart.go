@@ -62,7 +62,7 @@ func (a *attempt) chart(written api.HelmChart, stored object.Fields) {
 	}
 	a.Release.Lineage = digest(identity, a.Release.Chart, revision, a.reshapes)
 	a.dependsOn(a.Release.Lineage, entry.ChartVersion, written.Values)
-	a.uses(a.Release.Lineage, entry.RepositoryURL, entry.ChartVersion, object.Digest(install), object.Essence(stored["options"]))
+	a.uses(a.Release.Lineage, entry.RepositoryURL, entry.ChartVersion, object.Digest(install), object.SemanticHash(stored["options"]))
 	if a.gap = cmp.Or(unseen, a.gap); load == nil {
 		return
 	}

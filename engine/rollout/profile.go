@@ -72,7 +72,7 @@ func Read(ctx context.Context, schemas *schema.Catalog, o *object.Object) *Profi
 	}
 	const defaultTier = 100
 	p.Spec.Tier = cmp.Or(p.Spec.Tier, defaultTier)
-	p.specDigest = sync.OnceValue(func() string { return object.Essence(p.Stored) + strconv.FormatBool(p.Unreadable) })
+	p.specDigest = sync.OnceValue(func() string { return object.SemanticHash(p.Stored) + strconv.FormatBool(p.Unreadable) })
 	p.contentDigest = sync.OnceValue(func() string {
 		content := []any{o.String(), p.Unreadable}
 		for _, field := range ContentFields {

@@ -98,7 +98,7 @@ func isProposed(o *object.Object) bool {
 	body := func(o *object.Object) string {
 		content := maps.Clone(o.Content)
 		content["metadata"], content["apiVersion"] = nil, nil
-		return object.Essence(content)
+		return object.SemanticHash(content)
 	}
 	return body(o) != body(stored)
 }

@@ -113,7 +113,7 @@ func (l *Lookup) withDigests() *Lookup {
 			return l.existence()
 		}
 		if o.Kind.Group == api.FluxSourceGroup {
-			return object.Essence([]any{sourceLocation(o), api.Interpretation(o)})
+			return object.SemanticHash([]any{sourceLocation(o), api.Interpretation(o)})
 		}
 		isLiveSecret := o.Origin.InCluster && o.IsSecret()
 		return object.Digest(o.Content["data"], o.Content["binaryData"], o.Content["type"], api.Interpretation(o), o.Sealed(), isLiveSecret)

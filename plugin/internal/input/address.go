@@ -78,7 +78,7 @@ func addressOf(ref object.Ref, source *object.Object, paths ...string) address {
 	for _, field := range []string{"include", "layerSelector", "bucketName", "endpoint", "prefix"} {
 		location = append(location, spec[field])
 	}
-	a.location = object.Essence(location)
+	a.location = object.SemanticHash(location)
 	return a
 }
 
