@@ -93,8 +93,8 @@ func (t *Tracker) Classify(input Input, options Options) (*Round, error) {
 	if err != nil {
 		return nil, err
 	}
-	afresh := t.follow(r)
-	change := t.fleet.update(r, lists, t.last, afresh)
+	settlesAll := t.follow(r)
+	change := t.fleet.update(r, lists, t.last, settlesAll)
 	t.lookInside(r, &change)
 	t.judgeDirect(r)
 	verdicts := make([]*Verdict, len(r.classifiers))
@@ -137,7 +137,7 @@ func sameClassifier(a, b *object.Object) bool {
 }
 
 // follow starts and stops tracking classifiers. It reports whether every cluster must be settled afresh.
-func (t *Tracker) follow(r *run) (afresh bool) {
+func (t *Tracker) follow(r *run) (settlesAll bool) {
 	now := make(map[string]*tracked, len(r.classifiers))
 	for _, c := range r.classifiers {
 		each := t.tracked[c.Owner]

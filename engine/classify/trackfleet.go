@@ -37,7 +37,7 @@ type fleetChange struct {
 
 // update gives the run its clusters and their starts. Those of the last run stay as they are, since
 // work in the background may still read them.
-func (f *trackedFleet) update(r *run, lists fleetLists, last *settlement, afresh bool) (change fleetChange) {
+func (f *trackedFleet) update(r *run, lists fleetLists, last *settlement, settlesAll bool) (change fleetChange) {
 	var gone, come []*object.Object
 	for i := range lists.clusters {
 		left, came := object.Diff(f.lists.clusters[i], lists.clusters[i])
@@ -66,7 +66,7 @@ func (f *trackedFleet) update(r *run, lists fleetLists, last *settlement, afresh
 	}
 	var strays bool
 	change.dirty, strays = r.placesOf(reported)
-	if afresh {
+	if settlesAll {
 		change.base, change.dirty, change.regrouped = nil, r.allPlaces(), true
 	}
 	if len(change.dirty) > 0 {

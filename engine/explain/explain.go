@@ -14,7 +14,7 @@ import (
 // Node is one statement, with the statements that support it.
 type Node struct {
 	Text string `json:"text"`
-	// Mark says whether it speaks for the label or profile, against it, or is in doubt.
+	// Mark says whether it speaks for the label or profile, against it, or is not known.
 	Mark    Mark   `json:"mark,omitempty"`
 	Because []Node `json:"because,omitempty"`
 }
@@ -24,10 +24,10 @@ type Mark string
 
 // The marks.
 const (
-	Note  Mark = ""
-	Yes   Mark = "yes"
-	No    Mark = "no"
-	Doubt Mark = "unknown"
+	Note    Mark = ""
+	Yes     Mark = "yes"
+	No      Mark = "no"
+	Unknown Mark = "unknown"
 )
 
 func markOf(holds bool) Mark {
@@ -54,7 +54,7 @@ func Lines(nodes []Node) []Line {
 	var lines []Line
 	var draw func(n Node, lead, indent string)
 	draw = func(n Node, lead, indent string) {
-		lines = append(lines, Line{n.Mark, lead + map[Mark]string{Yes: "✓ ", No: "✗ ", Doubt: "? "}[n.Mark] + n.Text})
+		lines = append(lines, Line{n.Mark, lead + map[Mark]string{Yes: "✓ ", No: "✗ ", Unknown: "? "}[n.Mark] + n.Text})
 		for i, child := range n.Because {
 			if i+1 < len(n.Because) {
 				draw(child, indent+"├─ ", indent+"│  ")

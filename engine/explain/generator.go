@@ -30,7 +30,7 @@ func (e *Explainer) generatorHeadline(g generate.Outline) Node {
 	case events.NoSource:
 		return node(No, "%s watches the cluster, but %s does not exist", g.Ref, events.Source)
 	case !events.Known:
-		return node(Doubt, "%s watches the cluster, and what %s selects there is not known", g.Ref, events.Source)
+		return node(Unknown, "%s watches the cluster, and what %s selects there is not known", g.Ref, events.Source)
 	}
 	return node(markOf(events.Objects != nil), "%s watches the cluster, where %s selects %s", g.Ref, events.Source,
 		phrase.Plural(len(events.Objects), "object"))
@@ -75,7 +75,7 @@ func origin(from *rollout.Generated) Node {
 	if len(names) > 0 {
 		top.add(node(Yes, "%s selects %s", from.Source, phrase.Some(names)))
 	} else if from.Source.Name != "" {
-		top.add(node(Doubt, "the objects that %s selects are not known", from.Source))
+		top.add(node(Unknown, "the objects that %s selects are not known", from.Source))
 	}
 	if from.WaitsFor != nil {
 		top.add(node(Note, "it waits for %s", strings.Join(from.WaitsFor, ", then ")))

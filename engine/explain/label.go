@@ -62,7 +62,7 @@ func (e *Explainer) Label(ctx context.Context, key string) Node {
 		top.add(node(Note, "the value %s, set by hand, comes back when no classifier wants the key", *holding.Replaced))
 	}
 	if holding.Owner != "" && e.Labels.Verdict(holding.Owner) == nil {
-		top.add(node(Doubt, "%s is not in the input, and keeps the label", holding.Owner))
+		top.add(node(Unknown, "%s is not in the input, and keeps the label", holding.Owner))
 	}
 	setters, _ := e.setters(key)
 	for _, v := range setters {
@@ -83,13 +83,13 @@ func (e *Explainer) classifier(ctx context.Context, v *classify.Verdict, key str
 	case v.Terminating():
 		return node(No, "%s is being deleted", v.Owner)
 	case v.Unsure(e.Cluster.Ref, key):
-		n = node(Doubt, "%s could not be evaluated, so nothing that it owns changes", v.Owner)
+		n = node(Unknown, "%s could not be evaluated, so nothing that it owns changes", v.Owner)
 	default:
 		n = node(No, "%s does not match the cluster", v.Owner)
 	}
 	for _, found := range slices.Concat(v.Problems, v.Findings) {
 		if found.Severity == finding.Error && found.Cluster == "" {
-			n.add(node(Doubt, "%s", found.Message))
+			n.add(node(Unknown, "%s", found.Message))
 		}
 	}
 	if reason := v.Reasons[e.Cluster.Ref]; reason != "" {

@@ -17,11 +17,11 @@ func (e *Explainer) profileHeadline(p *rollout.Profile) Node {
 	entry, failing := e.Graph.For(target).Entry(p.Ref), p.Terms.Failing(target.Lookup)
 	switch {
 	case p.Unreadable:
-		return node(Doubt, "%s cannot be read: %s", p.Ref, p.Shape.Findings[0].Message)
+		return node(Unknown, "%s cannot be read: %s", p.Ref, p.Shape.Findings[0].Message)
 	case entry != nil && entry.Hangs != nil:
-		return node(Doubt, "%s is wanted, and never deployed: %s", p.Ref, entry.Hangs)
+		return node(Unknown, "%s is wanted, and never deployed: %s", p.Ref, entry.Hangs)
 	case entry != nil && !entry.Way.Certain():
-		return node(Doubt, "%s may be in wave %d: %s", p.Ref, p.Wave, entry.Way.Condition())
+		return node(Unknown, "%s may be in wave %d: %s", p.Ref, p.Wave, entry.Way.Condition())
 	case entry != nil && entry.Via != nil:
 		return node(Yes, "%s is in wave %d, as a prerequisite of %s", p.Ref, p.Wave, entry.Via.Name)
 	case entry != nil && p.Spec.DryRun():
@@ -59,7 +59,7 @@ func (e *Explainer) Profile(ctx context.Context, p *rollout.Profile, checks []*h
 		if way := e.Graph.Picked(p.SetRef(name), target); way.Certain() || way == rollout.NoWay {
 			top.add(node(markOf(way.Certain()), "%s has picked the cluster", p.SetRef(name)))
 		} else {
-			top.add(node(Doubt, "%s picks some of its clusters, and may pick this one", p.SetRef(name)))
+			top.add(node(Unknown, "%s picks some of its clusters, and may pick this one", p.SetRef(name)))
 		}
 	}
 	if !target.Ready {
@@ -92,7 +92,7 @@ func explainHealth(checks []*health.Check, verdict *health.Verdict) Node {
 	var results []health.Result
 	if verdict != nil {
 		results = verdict.Results
-		marks := map[health.State]Mark{health.Ready: Yes, health.Unknown: Doubt}
+		marks := map[health.State]Mark{health.Ready: Yes, health.Unknown: Unknown}
 		top = node(cmp.Or(marks[verdict.State], No), "its state is %s", verdict.State)
 		if verdict.Reason != "" {
 			top.Text += ": " + verdict.Reason
@@ -105,7 +105,7 @@ func explainHealth(checks []*health.Check, verdict *health.Verdict) Node {
 			n.add(node(Note, "never runs, since the profile does not use %s", c.FeatureID))
 		case len(results) > 0:
 			marks := map[health.Outcome]Mark{health.Pass: Yes, health.Fail: No}
-			n.Mark = cmp.Or(marks[results[0].Outcome], Doubt)
+			n.Mark = cmp.Or(marks[results[0].Outcome], Unknown)
 			if results[0].Message != "" {
 				n.add(node(Note, "%s", results[0].Message))
 			}

@@ -30,9 +30,9 @@ func (e *Explainer) Resource(ctx context.Context, name string, in *world.World, 
 			}
 		}
 		if output := part.Unit.Output(); output.Gap != nil && !part.Blocked {
-			unseen = append(unseen, node(Doubt, "%s of %s may hold it: %s", part.Unit.Name, part.Entry.Ref, output.Gap))
+			unseen = append(unseen, node(Unknown, "%s of %s may hold it: %s", part.Unit.Name, part.Entry.Ref, output.Gap))
 		} else if output.Unread && !part.Blocked {
-			unseen = append(unseen, node(Doubt, "%s of %s may hold it, and fails: %s", part.Unit.Name, part.Entry.Ref, output.Failure.Text))
+			unseen = append(unseen, node(Unknown, "%s of %s may hold it, and fails: %s", part.Unit.Name, part.Entry.Ref, output.Failure.Text))
 		}
 	}
 	switch {
@@ -41,7 +41,7 @@ func (e *Explainer) Resource(ctx context.Context, name string, in *world.World, 
 	case found != nil:
 		return Node{Text: name, Because: found}
 	case unseen != nil:
-		return Node{Mark: Doubt, Text: name + " is in nothing that could be rendered", Because: unseen}
+		return Node{Mark: Unknown, Text: name + " is in nothing that could be rendered", Because: unseen}
 	}
 	return node(No, "no profile deploys %s to %s%s", name, e.Cluster.Ref, phrase.Suggest(name, others))
 }

@@ -112,13 +112,13 @@ func sameObject(a, b *object.Object) bool {
 	if b == nil || a == b {
 		return a == b
 	}
-	essence := func(o *object.Object) string {
+	hash := func(o *object.Object) string {
 		content := maps.Clone(o.Content)
 		content["metadata"] = []any{o.Content.Get("metadata", "labels"), o.Content.Get("metadata", "annotations")}
 		delete(content, "apiVersion")
 		return object.SemanticHash(content)
 	}
-	return essence(a) == essence(b)
+	return hash(a) == hash(b)
 }
 
 // inFiles evaluates a side's source on the objects that the files of either state name, and on the clusters.

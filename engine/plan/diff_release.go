@@ -144,7 +144,8 @@ func (d *difference) noteKeptValues(profile object.Ref, old, now *render.Unit) {
 		found := finding.ValuesKept.New("Helm keeps the values that are taken out of %s", now.Name)
 		d.findings = append(d.findings, found.At(d.later.Deployments[profile].Object, now.Field))
 	}
-	isMixture := kept && !(only && sameChart) || b.Reuse == render.ReuseDefaults && !sameChart
+	staysAsItIs := only && sameChart
+	isMixture := kept && !staysAsItIs || b.Reuse == render.ReuseDefaults && !sameChart
 	if isMixture && old.Output().Seen() && now.Output().Seen() {
 		d.cannotSee(profile, old, now, &world.Gap{Reason: world.KeptValues})
 	}

@@ -40,7 +40,8 @@ func (s *step) reportUnappliedFailures(t touch) {
 	for _, unit := range t.after.Units {
 		if inventory.FailsAnew(unit, t.before.Units) {
 			found := unit.Output().Failure.Finding(s.ctx, s.After.World, t.now.Object, unit).As(finding.Warning)
-			s.findings = append(s.findings, found.Hinting("The profile's syncMode keeps the edit from this cluster, but a new cluster would get it."))
+			found.Hint = "The profile's syncMode keeps the edit from this cluster, but a new cluster would get it."
+			s.findings = append(s.findings, found)
 		}
 	}
 }

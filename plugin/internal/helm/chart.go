@@ -38,7 +38,8 @@ func (c *Charts) newChart(loaded *chart.Chart) *loadedChart {
 	return &loadedChart{chart: loaded, runtime: c.runtime, memory: c.options.Limits.Memory, switchKeys: switchKeys}
 }
 
-// Render returns the files under crds/, and then each template's output that is not blank or has asked for an API, in the order of their paths.
+// Render returns the files under crds/, and then the templates' outputs in the order of their paths.
+// A blank one is left out, unless it has asked for an API.
 func (c *loadedChart) Render(ctx context.Context, install render.Install) ([]render.Manifest, error) {
 	capabilities, err := capabilitiesOf(install.KubeVersion)
 	if err != nil {

@@ -264,12 +264,12 @@ func managements(earlier, later *state, r *relevance) (all []*Management) {
 			sp.part(copies)
 		}
 	}
-	var doubts []world.Gap
+	var repeats []world.Gap
 	for _, copies := range disagreements(after, r) {
 		// A second definition in a plain folder may as well be a mistake, which replaces the first.
 		isLoose := slices.ContainsFunc(copies, func(h holding) bool { return h.loose })
 		if sp.part(copies) && earlier != nil && isLoose && earlier.holds(copies[0].Ref) {
-			doubts = append(doubts, repeated(copies[0].item, copies[1].item).Gap)
+			repeats = append(repeats, repeated(copies[0].item, copies[1].item).Gap)
 		}
 	}
 	for _, g := range sp.groups(earlier, later) {
@@ -283,7 +283,7 @@ func managements(earlier, later *state, r *relevance) (all []*Management) {
 	if len(all) == 1 {
 		all[0].Name = ""
 	}
-	all[0].After.Gaps = append(all[0].After.Gaps, doubts...)
+	all[0].After.Gaps = append(all[0].After.Gaps, repeats...)
 	return all
 }
 

@@ -49,11 +49,11 @@ func (c *Cache) Gone() (gone []object.Kind) {
 }
 
 // resolve finds a query's resource. A kind that is being deleted is not served. Its CRD is read
-// when CRDs have changed, or if afresh is set.
-func (c *Cache) resolve(ctx context.Context, query object.Query, afresh bool) (resource, error) {
+// when CRDs have changed, or if uncached is set.
+func (c *Cache) resolve(ctx context.Context, query object.Query, uncached bool) (resource, error) {
 	served, err := c.server.resolve(ctx, query)
 	if err == nil {
-		return served, c.checkCRD(ctx, served, query, afresh)
+		return served, c.checkCRD(ctx, served, query, uncached)
 	}
 	if c.crds == nil || !errors.Is(err, object.ErrNotServed) || c.MayLag() {
 		c.later(retryUnserved, c.server.forgetDiscovery)
@@ -61,7 +61,7 @@ func (c *Cache) resolve(ctx context.Context, query object.Query, afresh bool) (r
 	return served, err
 }
 
-func (c *Cache) checkCRD(ctx context.Context, served resource, query object.Query, afresh bool) error {
+func (c *Cache) checkCRD(ctx context.Context, served resource, query object.Query, uncached bool) error {
 	c.mu.Lock()
 	if c.kinds[served.kind] == nil {
 		c.kinds[served.kind] = &kindState{}
@@ -69,7 +69,7 @@ func (c *Cache) checkCRD(ctx context.Context, served resource, query object.Quer
 	state, changes := c.kinds[served.kind], c.crdChanges.Load()+1
 	known, isCurrent := state.crd, state.askedAt == changes
 	c.mu.Unlock()
-	if afresh || !isCurrent {
+	if uncached || !isCurrent {
 		state.asking.Lock()
 		defer state.asking.Unlock()
 		var err error

@@ -21,7 +21,7 @@ func Explanation(report *engine.Report) Page {
 
 func tree(nodes []explain.Node) (section Section) {
 	for _, line := range explain.Lines(nodes) {
-		section.Add(map[explain.Mark]Tone{explain.Yes: Good, explain.No: Bad, explain.Doubt: Notable}[line.Mark], line.Text)
+		section.Add(map[explain.Mark]Tone{explain.Yes: Good, explain.No: Bad, explain.Unknown: Notable}[line.Mark], line.Text)
 	}
 	return section
 }
