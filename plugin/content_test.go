@@ -24,6 +24,7 @@ var goExpressions = []string{
 	`VALUE`, `VALUE`, `(VALUE | upper)`, `(VALUE | trunc 2)`, `(VALUE | default "x")`, `(printf "%s-a" VALUE)`, `(VALUE | replace "a" "b")`,
 	`(VALUE | sha256sum | trunc 4)`, `(ternary "x" "y" (eq VALUE "aa"))`, `(splitList "-" VALUE | first)`, `(len VALUE | toString)`,
 	`(dict "aa" "x" "bb" "y" | dig VALUE "z")`, `(list VALUE "x" | sortAlpha | first)`, `(VALUE | b64enc)`, `"x"`,
+	`(ternary "aa" "x" (eq (len VALUE) 2))`,
 }
 
 var goTemplates = language{goExpressions, []string{

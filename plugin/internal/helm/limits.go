@@ -21,7 +21,9 @@ var shallowFunctions = strings.Fields("all any append coalesce compact concat de
 	"required rest reverse set ternary tuple typeIs typeIsLike typeOf unset values")
 
 func (e *executor) guardFunctions() gotemplate.FuncMap {
-	return gotemplate.FuncMap{tick: e.tick, enter: e.enter, leave: e.leave, printable: e.printable, compared: e.compared, asking: e.asking}
+	return gotemplate.FuncMap{
+		tick: e.tick, enter: e.enter, leave: e.leave, printable: e.printable, compared: e.compared, known: e.known, asking: e.asking,
+	}
 }
 
 func (e *executor) tick() (string, error) {

@@ -18,6 +18,8 @@ const (
 	printable = "_printable"
 	// compared is printable for an operand of a comparison, which must also be known.
 	compared = "_compared"
+	// known passes on the operand of len, unless it is text that is not known.
+	known = "_known"
 	// asking passes on the receiver of a method Has.
 	asking = "_asking"
 )
@@ -118,7 +120,7 @@ func (g *guard) pipe(pipe *parse.PipeNode) {
 	var guarded []*parse.CommandNode
 	for _, command := range pipe.Cmds {
 		// A comparison that fails writes its operands into the error. index compares its keys.
-		compares := slices.Contains([]string{"eq", "ne", "lt", "le", "gt", "ge", "index"}, functionOf(command))
+		compares := slices.Contains([]string{"eq", "ne", "lt", "le", "gt", "ge", "index", "len"}, functionOf(command))
 		first := 1
 		if functionOf(command) == "index" {
 			first = 2
@@ -126,6 +128,9 @@ func (g *guard) pipe(pipe *parse.PipeNode) {
 		check := compared
 		if slices.ContainsFunc(command.Args, isEmptyText) { // the renderer tries that for itself
 			check = printable
+		}
+		if functionOf(command) == "len" {
+			check = known
 		}
 		for i, argument := range command.Args {
 			command.Args[i] = g.operand(argument)

@@ -32,12 +32,19 @@ func (r *run) unknownText(value any) (text string, is bool) {
 	return text, marker.In(text) || r.install.HasVariables && api.HasVariable(text) && !strings.Contains(text, "\n")
 }
 
-// compared passes on an operand of a comparison.
-func (e *executor) compared(value reflect.Value) (reflect.Value, error) {
+func (e *executor) known(value reflect.Value) (reflect.Value, error) {
 	if value.IsValid() {
 		if text, is := e.unknownText(value.Interface()); is {
 			return value, errUnknown(text)
 		}
+	}
+	return value, nil
+}
+
+// compared passes on an operand of a comparison.
+func (e *executor) compared(value reflect.Value) (reflect.Value, error) {
+	if _, err := e.known(value); err != nil {
+		return value, err
 	}
 	return e.printable(value)
 }
