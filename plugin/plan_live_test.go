@@ -81,12 +81,20 @@ func TestLiveSecretsReachOnlyTemplatesThatTheFleetHolds(t *testing.T) {
 	for _, leak := range []string{
 		account(value),
 		`{{ fail (getResource "key" | toJson) }}`,
-		settings + "\n---\n" + `{{ if hasPrefix "hun" ((getResource "key").data.word | b64dec) }}` + account("guessed") + "{{ end }}",
 	} {
 		later := writeFile(t, "later.yaml", slices.Concat(held[:2], []string{templated(leak)})...)
 		for _, format := range []string{"table", "json", "markdown"} {
-			c.run(1, "plan", "--live", "--from", earlier, "-f", later, "--max-withdrawals=0", "-o", format).says("!hunter2", "!aHVudGVy", "!app/guessed")
+			c.run(1, "plan", "--live", "--from", earlier, "-f", later, "--max-withdrawals=0", "-o", format).says("!hunter2", "!aHVudGVy")
 		}
+	}
+
+	planFor := func(guess string) string {
+		test := `{{ if hasPrefix "` + guess + `" ((getResource "key").data.word | b64dec) }}` + account("guessed") + "{{ end }}"
+		later := writeFile(t, "later.yaml", slices.Concat(held[:2], []string{templated(settings + "\n---\n" + test)})...)
+		return c.run(0, "plan", "--live", "--from", earlier, "-f", later, "--max-withdrawals=0", "--diff").stdout.String()
+	}
+	if right, wrong := planFor("hun"), planFor("xyz"); right != wrong {
+		t.Errorf("a right guess gives\n%s\nand a wrong one\n%s", right, wrong)
 	}
 }
 

@@ -94,6 +94,9 @@ func (b *sandbox) guard(name string, call lua.LGFunction) lua.LGFunction {
 		return func(state *lua.LState) int {
 			b.fill(state.CheckTable(1))
 			b.fill(state.Get(2))
+			if state.Get(2) == b.lazyMetatable { // no script can get it; lazy's cast must not rest on that alone
+				state.ArgError(2, "not a metatable")
+			}
 			return call(state)
 		}
 	}
