@@ -39,8 +39,12 @@ const (
 	SuccessorIsLate
 	// Forced is for resources that are made again because an immutable field changes.
 	Forced
+	// LeavesRelease is for resources that become hooks or move to crds/, which an upgrade takes for their removal.
+	LeavesRelease
 	// IfAPIsAreServed is for resources that a chart loses only where it gets the APIs that it asks for.
 	IfAPIsAreServed
+	// OnlyAtInstall is for resources that a chart does not render in an upgrade.
+	OnlyAtInstall
 	PassesTo
 	StaysWith
 	TakenFrom

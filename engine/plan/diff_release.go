@@ -116,7 +116,7 @@ func (d *difference) upgrade(old, now *inventory.Holding) {
 	described := d.compareGaps(now.Owner, old.Unit, now.Unit)
 	if before.Seen() && after.Seen() {
 		d.diffManifests(old, now)
-		d.diffWithAPIs(old, now)
+		d.diffOtherRenderings(old, now)
 	}
 	d.noteKeptValues(now.Owner, old.Unit, now.Unit)
 	if a, b := old.Unit.Release, now.Unit.Release; a.Version != b.Version || a.Chart != b.Chart {
@@ -173,10 +173,16 @@ func (d *difference) diffManifests(old, now *inventory.Holding) {
 	earlier := map[object.Ref]*inventory.Holding{}
 	d.eachResource(old, func(h *inventory.Holding) { earlier[h.Resource.ID] = h })
 	var gone, added []*inventory.Holding
-	stays := map[object.Ref]bool{}
+	stays, listed := map[object.Ref]bool{}, map[object.Ref]bool{}
+	for _, resource := range now.Unit.Output().Resources {
+		listed[resource.ID] = listed[resource.ID] || !resource.Unlisted
+	}
 	d.eachResource(now, func(h *inventory.Holding) {
 		switch was := earlier[h.Resource.ID]; {
 		case stays[h.Resource.ID]:
+		case was != nil && !was.Resource.Kept && !listed[h.Resource.ID]:
+			d.of(now.Owner).touch(DeleteResource, was, nil)
+			d.of(now.Owner).note(Detail{Reason: LeavesRelease, Before: old.Unit, After: now.Unit, Resources: []object.Ref{was.Resource.Shown()}})
 		case was == nil:
 			added = append(added, h)
 		case !reflect.DeepEqual(was.Resource.Content, h.Resource.Content):
@@ -192,24 +198,34 @@ func (d *difference) diffManifests(old, now *inventory.Holding) {
 	d.diffSets(gone, added)
 }
 
-// diffWithAPIs adds what an upgrade loses only on a cluster that serves the APIs which its chart asks for, such as a CRD's.
-func (d *difference) diffWithAPIs(old, now *inventory.Holding) {
+// diffOtherRenderings adds what an upgrade may lose although an install, as `helm template` renders it, does not.
+func (d *difference) diffOtherRenderings(old, now *inventory.Holding) {
 	before, after := old.Unit.Output(), now.Unit.Output()
-	asksNothing := before.WithAPIs() == before && after.WithAPIs() == after
-	if asksNothing || !before.WithAPIs().Seen() || !after.WithAPIs().Seen() { // a chart may refuse such a cluster
+	if before.WithAPIs() != before || after.WithAPIs() != after {
+		d.addLosses(old, now, before.WithAPIs(), after.WithAPIs(), IfAPIsAreServed)
+	}
+	if after.AsUpgrade() != after {
+		d.addLosses(old, now, before, after.AsUpgrade(), OnlyAtInstall)
+	}
+}
+
+// addLosses adds the resources that go between two renderings, unless they are lost anyway.
+func (d *difference) addLosses(old, now *inventory.Holding, before, after *render.Output, reason DetailReason) {
+	if !before.Seen() || !after.Seen() { // a chart may refuse what is only assumed here
 		return
 	}
-	had, has, stays := idsOf(before), idsOf(after), idsOf(after.WithAPIs())
-	for _, resource := range before.WithAPIs().Resources {
-		if isCounted := had[resource.ID] && !has[resource.ID]; stays[resource.ID] || resource.Kept || isCounted {
+	stays := idsOf(after)
+	for _, resource := range before.Resources {
+		if stays[resource.ID] || resource.Kept {
 			continue
 		}
-		delta := d.of(now.Owner)
-		loss := newResourceChange(DeleteResource, resource, nil, old.Unit)
+		delta, loss := d.of(now.Owner), newResourceChange(DeleteResource, resource, nil, old.Unit)
 		loss.Sensitive = before.Sensitive
-		delta.resources = slices.DeleteFunc(delta.resources, func(r ResourceChange) bool { return r.key() == loss.key() })
-		delta.resources = append(delta.resources, loss)
-		delta.note(Detail{Reason: IfAPIsAreServed, Before: old.Unit, After: now.Unit, Resources: []object.Ref{resource.Shown()}})
+		isSame := func(r ResourceChange) bool { return r.Unit.Name == old.Unit.Name && r.key() == loss.key() }
+		if !slices.ContainsFunc(delta.resources, func(r ResourceChange) bool { return r.Lost() && isSame(r) }) {
+			delta.resources = append(slices.DeleteFunc(delta.resources, isSame), loss)
+			delta.note(Detail{Reason: reason, Before: old.Unit, After: now.Unit, Resources: []object.Ref{resource.Shown()}})
+		}
 	}
 }
 

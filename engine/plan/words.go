@@ -73,8 +73,12 @@ func (d Detail) String() string {
 		return fmt.Sprintf("%s is uninstalled before %s installs it", unit, d.Other)
 	case Forced:
 		return what + ": an immutable field changes, so force deletes it and makes it again"
+	case LeavesRelease:
+		return what + ": becomes a hook or moves to crds/, so Helm's upgrade deletes it"
 	case IfAPIsAreServed:
 		return what + ": only if the cluster serves the APIs that the chart asks for"
+	case OnlyAtInstall:
+		return what + ": the chart renders it only at install, so the release's first upgrade deletes it"
 	case PassesTo:
 		return fmt.Sprintf("%s passes to %s", what, d.Other)
 	case StaysWith:

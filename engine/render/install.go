@@ -24,7 +24,14 @@ func (a *attempt) install(chart Chart, install Install, patches []api.Patch, out
 	}
 	a.renderChart(chart, install, patches, output)
 	if output.asksForAPI {
-		output.withAPIs = a.withAPIs(chart, install, patches)
+		served := install
+		served.AllAPIs = true
+		output.withAPIs = a.renderLater(chart, served, patches)
+	}
+	if chart.TellsUpgrade() {
+		upgrade := install
+		upgrade.Upgrade = true
+		output.asUpgrade = a.renderLater(chart, upgrade, patches)
 	}
 	if unknown == "" || output.Gap != nil {
 		return
@@ -42,10 +49,9 @@ func (a *attempt) install(chart Chart, install Install, patches []api.Patch, out
 	}
 }
 
-func (a *attempt) withAPIs(chart Chart, install Install, patches []api.Patch) func() *Output {
+func (a *attempt) renderLater(chart Chart, install Install, patches []api.Patch) func() *Output {
 	return sync.OnceValue(func() *Output {
 		output := &Output{}
-		install.AllAPIs = true
 		a.renderChart(chart, install, patches, output)
 		a.protect(output)
 		return output
@@ -84,10 +90,10 @@ func (a *attempt) renderChart(chart Chart, install Install, patches []api.Patch,
 	}
 	resources := a.manifestsIn(definitions, output)
 	for _, r := range resources {
-		r.Kept = true
+		r.Kept, r.Unlisted = true, true
 	}
 	for _, r := range a.manifestsIn(a.patchAll(templates, patches, output), output) {
-		r.Kept = isKept(r.Content)
+		r.Kept, r.Unlisted = isKept(r.Content), isHook(r.Content)
 		resources = append(resources, r)
 	}
 	a.place(resources, install.Namespace, output)
@@ -97,9 +103,13 @@ func isCRDFile(file string) bool {
 	return strings.Contains(file, "/crds/") && !strings.Contains(file, "/templates/")
 }
 
+func isHook(content object.Fields) bool {
+	return content.Get("metadata", "annotations", "helm.sh/hook") != nil
+}
+
 func isKept(content object.Fields) bool {
-	annotations := content.Map("metadata", "annotations")
-	return annotations["helm.sh/hook"] != nil || strings.EqualFold(strings.TrimSpace(annotations.String("helm.sh/resource-policy")), "keep")
+	policy := content.String("metadata", "annotations", "helm.sh/resource-policy")
+	return isHook(content) || strings.EqualFold(strings.TrimSpace(policy), "keep")
 }
 
 // patchAll patches a release's manifests together. If that fails, it returns them as they are.

@@ -73,6 +73,8 @@ type Chart interface {
 	// Render returns the manifests that installing the chart makes, hooks too, in Helm's order of
 	// files. The same arguments give the same text. It does not change the values.
 	Render(ctx context.Context, install Install) ([]Manifest, error)
+	// TellsUpgrade reports whether it may render an upgrade otherwise than an install.
+	TellsUpgrade() bool
 	// Texts yields the text of each of its files, and of its dependencies'.
 	Texts() iter.Seq[string]
 }
@@ -88,6 +90,8 @@ type Install struct {
 	HasVariables bool
 	// AllAPIs has the cluster serve each API that the chart asks for, and not only Kubernetes' own.
 	AllAPIs bool
+	// Upgrade renders the release's second revision.
+	Upgrade bool
 }
 
 // Manifest is the output of one file of a chart.

@@ -77,6 +77,7 @@ type Output struct {
 	// asksForAPI is set for a chart that asks for an API which it is taken not to get. withAPIs is what it renders if it does.
 	asksForAPI bool
 	withAPIs   func() *Output
+	asUpgrade  func() *Output
 
 	cases func() ([][]Case, bool)
 }
@@ -87,6 +88,14 @@ func (o *Output) WithAPIs() *Output {
 		return o
 	}
 	return o.withAPIs()
+}
+
+// AsUpgrade returns the output of a release that is installed already.
+func (o *Output) AsUpgrade() *Output {
+	if o.asUpgrade == nil {
+		return o
+	}
+	return o.asUpgrade()
 }
 
 // Mistakes returns the Failure and the Others.
@@ -113,6 +122,8 @@ type Resource struct {
 	Place   Place
 	// Kept is set for what Helm never deletes: hooks, files under crds/, and what it is told to keep.
 	Kept bool
+	// Unlisted is set for the first two, which a release does not list as its own.
+	Unlisted bool
 	// SecretName is set if its name or namespace holds a Secret's value.
 	SecretName bool
 

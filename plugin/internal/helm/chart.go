@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -28,14 +29,27 @@ type loadedChart struct {
 	// switchKeys are the keys of the values that can decide which dependencies are enabled.
 	switchKeys map[string]bool
 	// programs holds a *program for each digest of those values.
-	programs sync.Map
-	shared   compiled
+	programs     sync.Map
+	shared       compiled
+	tellsUpgrade bool
 }
 
 func (c *Charts) newChart(loaded *chart.Chart) *loadedChart {
 	switchKeys := map[string]bool{}
 	addSwitchKeys(switchKeys, loaded)
-	return &loadedChart{chart: loaded, runtime: c.runtime, memory: c.options.Limits.Memory, switchKeys: switchKeys}
+	return &loadedChart{
+		chart: loaded, runtime: c.runtime, memory: c.options.Limits.Memory, switchKeys: switchKeys, tellsUpgrade: tellsUpgrade(loaded),
+	}
+}
+
+// TellsUpgrade reports whether a template names a field of .Release that differs in an upgrade.
+func (c *loadedChart) TellsUpgrade() bool { return c.tellsUpgrade }
+
+func tellsUpgrade(c *chart.Chart) bool {
+	return slices.ContainsFunc(c.Dependencies(), tellsUpgrade) || slices.ContainsFunc(c.Templates, func(file *common.File) bool {
+		names := func(field string) bool { return bytes.Contains(file.Data, []byte(field)) }
+		return !strings.HasSuffix(file.Name, "NOTES.txt") && (names(".IsInstall") || names(".IsUpgrade") || names("Release.Revision"))
+	})
 }
 
 // Render returns the files under crds/, and then the templates' outputs in the order of their paths.

@@ -133,7 +133,10 @@ func (p *program) begin(r *run, values table) (s *rendering, err error) {
 	}
 	release := table{
 		"Name": r.install.Name, "Namespace": r.install.Namespace,
-		"IsInstall": true, "IsUpgrade": false, "Revision": 1, "Service": "Helm",
+		"IsInstall": !r.install.Upgrade, "IsUpgrade": r.install.Upgrade, "Revision": 1, "Service": "Helm",
+	}
+	if r.install.Upgrade {
+		release["Revision"] = 2
 	}
 	return s, addScopes(s.scopes, p.chart, values, table{"Release": release, "Capabilities": new(r.capabilities)})
 }

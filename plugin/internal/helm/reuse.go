@@ -61,7 +61,8 @@ func familyKey(install render.Install, given table) string {
 		}
 		return scalar
 	})
-	return object.Digest(install.Namespace, install.Name, install.KubeVersion, install.HasVariables, install.AllAPIs, outline)
+	install.Values = nil
+	return object.Digest(install, outline)
 }
 
 func mayVary(value any) bool {

@@ -100,7 +100,7 @@ func heldByFiles(c *scenario.Case, cluster string, side Side) (held []holdings) 
 	}
 	text := scenario.YAML(objects...)
 	hasHistory := slices.ContainsFunc(history, func(word string) bool { return strings.Contains(text, word) })
-	deferred := side == After && (c.Allows(string(FalseAlarm)) || emptiesValues(c))
+	deferred := side == After && (c.Allows(string(FalseAlarm)) || c.Allows("other resources") || emptiesValues(c))
 	if state.Find(cluster) == nil || c.Varies() || hasHistory || deferred {
 		return nil
 	}
