@@ -164,7 +164,9 @@ func (j *job) readAll() error {
 		return cmp.Or(view.WriteFiles(j.Out, j.format, result.Files()), errListed)
 	}
 	j.result = result
-	if found := result.Found; !j.quiet && (j.implicit || len(found.Appliers)+found.Charts > 0 || len(result.Managements) > 1) {
+	found := result.Found
+	isNews := found.Ahead != "" || len(found.Appliers)+found.Charts > 0 || len(result.Managements) > 1
+	if !j.quiet && (j.implicit || isNews) {
 		_, _ = fmt.Fprintln(j.ErrOut, phrase.Printable(view.Found(result)))
 	}
 	return readFleet()

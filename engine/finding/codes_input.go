@@ -12,6 +12,7 @@ const (
 	NewPath              Code = "new-path"
 	NotRendered          Code = "not-rendered"
 	NotPruned            Code = "not-pruned"
+	CopyNotApplied       Code = "copy-not-applied"
 	DeletedWith          Code = "deleted-with"
 	NotLabelled          Code = "not-labelled"
 	SettingsChanged      Code = "settings-changed"
@@ -64,6 +65,11 @@ var inputRules = []Rule{
 		Cause: "A change drops an object from Git, and what applied it does not delete it. " +
 			"It stays on the management cluster, and keeps acting.",
 		Fix: "Delete it by hand if it should go, or let its Kustomization, Application or profile prune.",
+	},
+	{
+		Code: CopyNotApplied, Severity: Warning,
+		Cause: "A change moves an object out of the files that Flux or Argo CD applies, which deletes it.",
+		Fix:   "To keep it, turn pruning off for it in one change, and move it in the next.",
 	},
 	{
 		Code: DeletedWith, Severity: Warning,

@@ -75,6 +75,8 @@ const (
 	UnknownFacts Reason = "UnknownFacts"
 	// UnseenClusters is a classifier that labels clusters which cannot be looked into, or which the input lacks.
 	UnseenClusters Reason = "UnseenClusters"
+	// Moved is an object that one applier may delete before another takes it over.
+	Moved Reason = "Moved"
 	// Generator is an object that makes profiles in a way that is not followed.
 	Generator Reason = "Generator"
 )

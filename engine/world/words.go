@@ -70,6 +70,8 @@ func (g *Gap) Hint() string {
 		return FleetHint
 	case KeptValues:
 		return "Set options.upgradeOptions.resetValues, so that only the written values count."
+	case Moved:
+		return "Turn pruning off for those objects in one change, and move them in the next."
 	case Untrusted:
 		return "If you trust the files, give --trust-files."
 	case UnknownSource:

@@ -15,38 +15,48 @@ import (
 // applied is what one state applies to one management cluster, while that is worked out.
 type applied struct {
 	State
-	state    *state
-	items    []item
-	index    map[object.Ref]int
+	state *state
+	items []item
+	index map[object.Ref]int
+	// copies has all of them, for each object that comes more than once.
+	copies   map[object.Ref][]item
 	appliers map[object.Ref]*applier
-	gaps     map[gapID]*gap
+	// gaps are made from unindexed, once all is gathered.
+	gaps      map[gapID]*gap
+	unindexed []gap
 }
 
 func (g group) management(sp *splitter, earlier, later *state, r *relevance) *Management {
-	after := later.gather(sp, g.after, r)
-	m := &Management{Name: strings.TrimSuffix(g.name, "/."), After: &after.State}
+	m := &Management{Name: strings.TrimSuffix(g.name, "/.")}
 	if earlier == nil {
-		after.reportGaps(r)
-		after.finish(nil)
+		only := later.gather(sp, g.after, nil, r)
+		only.gaps, m.After = indexGaps(only.unindexed), &only.State
+		only.reportGaps(r)
+		only.finish(nil)
 		return m
 	}
-	before := earlier.gather(sp, g.before, r)
+	before := earlier.gather(sp, g.before, nil, r)
+	after := later.gatherPruned(sp, g.after, before, r)
+	before.gaps, after.gaps = indexGaps(before.unindexed), indexGaps(after.unindexed)
+	after.Gaps = after.moveGaps(before)
 	compareGaps(before, after, r)
 	after.dropNewLocalConfig(before, r)
 	after.keepUndeleted(before)
 	after.dropLabelling(before)
 	after.sweep(before, r)
+	after.Gaps = append(after.Gaps, after.holderGaps(before)...)
 	gaps, findings := earlier.pathGaps()
 	before.Gaps, after.Findings = append(before.Gaps, gaps...), append(after.Findings, findings...)
 	before.finish(after)
 	after.finish(before)
-	m.Before = &before.State
+	m.Before, m.After = &before.State, &after.State
 	return m
 }
 
 // gather takes the objects of the roots that are on some sides. Equal copies are one object.
-func (s *state) gather(sp *splitter, sides []string, r *relevance) *applied {
-	a := &applied{state: s, appliers: map[object.Ref]*applier{}}
+// It leaves out a root's own copy of a pruned object, with all that this applies.
+func (s *state) gather(sp *splitter, sides []string, pruned map[object.Ref]bool, r *relevance) *applied {
+	a := &applied{state: s, appliers: map[object.Ref]*applier{}, copies: map[object.Ref][]item{}}
 	a.items, a.index = make([]item, 0, s.itemCount()), make(map[object.Ref]int, s.itemCount())
 	known := map[string]bool{}
 	belongs := func(root string) bool {
@@ -55,22 +65,25 @@ func (s *state) gather(sp *splitter, sides []string, r *relevance) *applied {
 		}
 		return known[root]
 	}
-	var gaps []gap
 	for _, root := range s.roots {
-		for _, it := range root.all {
-			if belongs(it.root) {
-				gaps = append(gaps, a.add(it, r)...)
-			}
-		}
-		for _, each := range root.appliers {
-			if belongs(each.root) {
-				a.appliers[each.Ref] = each
-			}
-		}
-		gaps = append(gaps, slices.DeleteFunc(slices.Clone(root.gaps), func(g gap) bool { return !belongs(g.root) })...)
+		a.take(root, func(it item) bool { return belongs(it.root) && !pruned[it.first().Ref] }, r)
+		a.unindexed = append(a.unindexed, slices.DeleteFunc(slices.Clone(root.gaps), func(g gap) bool { return !belongs(g.root) })...)
 	}
-	a.gaps = indexGaps(gaps)
 	return a
+}
+
+// take adds some of an expansion's objects and appliers.
+func (a *applied) take(e *expansion, isTaken func(item) bool, r *relevance) {
+	for _, it := range e.all {
+		if isTaken(it) {
+			a.unindexed = append(a.unindexed, a.add(it, r)...)
+		}
+	}
+	for _, each := range e.appliers {
+		if isTaken(each.item) {
+			a.appliers[each.Ref] = each
+		}
+	}
 }
 
 // add adds an object. Of two copies it keeps one that something applies, and returns a gap if they differ.
@@ -81,7 +94,8 @@ func (a *applied) add(it item, r *relevance) []gap {
 		return nil
 	}
 	first := a.items[i]
-	if first.loose && !it.loose {
+	a.copies[it.Ref] = append(a.copiesOf(first), it)
+	if first.loose && !it.loose || first.by == nil && it.by != nil {
 		a.items[i] = it
 	}
 	if isSame(first.Object, it.Object) || !r.includes(it.Ref) {
@@ -104,64 +118,17 @@ func (a *applied) find(ref object.Ref) *item {
 	return nil
 }
 
-// dropNewLocalConfig drops a cluster or a profile's content that gains local-config, which builds leave out.
+// dropNewLocalConfig drops a cluster, a Namespace, a CRD or a profile's content that gains local-config, which builds leave out.
 func (a *applied) dropNewLocalConfig(before *applied, r *relevance) {
 	for i, it := range a.items {
 		earlier := before.find(it.Ref)
-		if earlier != nil && isLocalConfig(it.Object) && !isLocalConfig(earlier.Object) && (api.IsCluster(it.Kind) || r.isNamed(it.Ref)) {
+		if earlier == nil || !isLocalConfig(it.Object) || isLocalConfig(earlier.Object) {
+			continue
+		}
+		if _, isContainer := containerOf(it); isContainer || api.IsCluster(it.Kind) || r.isNamed(it.Ref) {
 			a.items[i].Object = nil
 		}
 	}
-}
-
-// keepUndeleted adds the objects that Git drops and that stay on the management cluster all the same.
-func (a *applied) keepUndeleted(before *applied) {
-	var broken []string
-	for _, g := range a.gaps {
-		if g.broken {
-			broken = append(broken, g.covers...)
-		}
-	}
-	var kept []item
-	for _, it := range before.items {
-		if a.find(it.Ref) != nil {
-			continue
-		}
-		isBroken := covers(broken, it.file) && a.state.digestOf(it.file) != ""
-		keeper := a.keeperOf(it)
-		if keeper != nil && isSveltos(it.Kind) {
-			a.Findings = append(a.Findings, finding.NotPruned.New("Git drops it, but %s does not delete it", keeper).At(it.Object, ""))
-		}
-		if keeper != nil || isBroken {
-			kept = append(kept, it)
-		}
-	}
-	a.items = append(a.items, kept...)
-}
-
-// keeperOf returns the applier that leaves an earlier object in place although this state lacks it, or nil.
-func (a *applied) keeperOf(it item) *applier {
-	by := it.by
-	if by == nil {
-		return nil
-	}
-	now := a.appliers[by.Ref]
-	stays := now != nil || a.find(by.Ref) != nil
-	if !stays {
-		if keeper := a.keeperOf(by.item); keeper != nil {
-			// An applier that is left behind goes on with the files as they are now.
-			if by.prunes && a.state.digestOf(it.file) == "" {
-				return nil
-			}
-			return keeper
-		}
-	}
-	// Either version of an applier may be the one that first sees the new files.
-	deletes := by.cascades && !stays || stays && (by.prunes || now != nil && now.prunes)
-	if !deletes || by.spares != nil && by.spares(it.Object, !stays) {
-		return by
-	}
-	return nil
 }
 
 // dropLabelling takes out the classifiers that sveltos-fn ran and runs no more, so that their labels go.

@@ -26,8 +26,12 @@ var (
 	commitID = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
 )
 
-// resourcesFinalizer makes the deletion of an Application delete its objects.
-const resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
+const (
+	// resourcesFinalizer makes the deletion of an Application delete its objects.
+	resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
+	// skipsFile, anywhere in a file of a directory, keeps Argo CD from reading it.
+	skipsFile = "+argocd:skip-file-rendering"
+)
 
 func (f follower) application(it item) *applier {
 	spec := it.Content.Map("spec")
@@ -37,7 +41,7 @@ func (f follower) application(it item) *applier {
 	})
 	a := &applier{
 		// Even without automated pruning, what leaves the files goes at the next sync that prunes.
-		prunes: true,
+		prunes: true, waits: !spec.Bool("syncPolicy", "automated", "prune"),
 		// An Application that no other applies is deleted by hand, and `argocd app delete` adds the finalizer.
 		cascades:  hasFinalizer || it.by == nil && spec.Bool("syncPolicy", "automated", "prune"),
 		elsewhere: name != "in-cluster" && !strings.HasPrefix(server, "https://kubernetes.default.svc"),
@@ -46,12 +50,14 @@ func (f follower) application(it item) *applier {
 		},
 	}
 	sources := spec.Maps("sources")
-	if len(sources) == 0 {
+	if dry := spec.Map("sourceHydrator", "drySource"); dry != nil {
+		sources = []object.Fields{dry}
+	} else if len(sources) == 0 {
 		sources = []object.Fields{spec.Map("source")}
 	}
 	for _, source := range sources {
 		if source["chart"] != nil {
-			a.add(valuesGap(it))
+			a.add(f.remoteChart(it, source.String("chart"), source["helm"]))
 		} else if source["path"] != nil || source["ref"] == nil {
 			a.add(f.argoSource(it, source, sources).inNamespace(spec.String("destination", "namespace")))
 		}
@@ -97,6 +103,7 @@ func (f follower) argoSource(it item, source object.Fields, all []object.Fields)
 	}
 	root := found.tracked()
 	at := root.under(source.String("path"))
+	source = withOverrides(source, at, it.Name)
 	switch {
 	case !at.isFolder() || f.excluded(root, at):
 	case source["plugin"] != nil:
@@ -117,6 +124,15 @@ func (f follower) argoSource(it item, source object.Fields, all []object.Fields)
 		out.add(f.argoDirectory(at, source.Map("directory")))
 	}
 	return out
+}
+
+// withOverrides merges the files in a source's folder over its options. Argo CD fails on one that it cannot read, and changes nothing.
+func withOverrides(source object.Fields, at place, name string) object.Fields {
+	given := &values{fields: source}
+	for _, file := range []string{".argocd-source.yaml", ".argocd-source-" + name + ".yaml"} {
+		given.mergeFile(at.under(file), true)
+	}
+	return given.fields
 }
 
 func argoEdit(k *kustomize.Spec, options object.Fields) {
@@ -146,7 +162,9 @@ func (s *state) argoDirectory(at place, options object.Fields) output {
 		switch {
 		case !isIncluded || argoMatches(options.String("exclude"), below):
 		case manifest.HasManifestExtension(below):
-			chosen = append(chosen, file)
+			if !holdsAny(file.text(), skipsFile) {
+				chosen = append(chosen, file)
+			}
 		case strings.HasSuffix(below, "sonnet") && s.topicsBelow(file).has(sveltos):
 			unseen := world.Gap{Reason: world.UnreadableFile, Subject: s.keyOf(file), Detail: "Jsonnet is not run", File: s.name(file)}
 			unseen.Inputs = object.Digest(file.digest(), options["jsonnet"])
@@ -191,6 +209,9 @@ func (f follower) argoValues(options object.Fields, root, chart place, sources [
 	given.merge(options.Map("valuesObject"))
 	for _, parameter := range options.Maps("parameters") {
 		given.set(parameter.String("name"), parameter.String("value"), parameter.Bool("forceString"))
+	}
+	for _, parameter := range options.Maps("fileParameters") {
+		given.set(parameter.String("name"), string(chart.join(parameter.String("path")).text()), true)
 	}
 	return given
 }

@@ -17,13 +17,18 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
 	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/kustomize"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/repo"
 )
 
 // claimsOf returns the files and folders that a kustomization includes.
 func (s *state) claimsOf(at place, survey *kustomize.Survey) (claimed []claim) {
+	listed := map[string]bool{}
+	for _, name := range slices.Concat(survey.Resources, survey.Folders) {
+		listed[name] = true
+	}
 	for _, name := range slices.Concat(survey.Paths(), survey.Folders) {
 		if name != survey.Folder {
-			claimed = append(claimed, claim{key: s.keyOf(at.at(name))})
+			claimed = append(claimed, claim{key: s.keyOf(at.at(name)), inPlace: listed[name] && repo.Within(survey.Folder, name)})
 		}
 	}
 	return claimed
@@ -120,7 +125,10 @@ func (s *state) unbuilt(at place, survey *kustomize.Survey, err error) gap {
 	}
 	g.matters = func(r *relevance) bool {
 		return slices.ContainsFunc(survey.Remote, mayHoldProfiles) ||
-			slices.ContainsFunc(paths, func(name string) bool { return r.mentionedIn(at.at(name).text()) })
+			slices.ContainsFunc(paths, func(name string) bool {
+				isChart := at.at(name).isFolder()
+				return r.mentionedIn(at.at(name).text()) || isChart && s.topicsBelow(at.at(name)).has(sveltosObjects)
+			})
 	}
 	return g
 }

@@ -20,19 +20,21 @@ var chartsOwn = []string{"values.yaml", "values.schema.json"}
 
 // renderChart returns the objects of a chart in the repository. One that speaks of nothing that matters is only claimed.
 func (s *state) renderChart(at place, install render.Install, valuesErr error) (out output) {
-	out.claims = []claim{{key: s.keyOf(at), deep: true}}
 	values, _ := json.Marshal(install.Values)
-	topics := s.topicsBelow(at) | topicsOf(values)
+	parts, topics := partsOf(at), topicsOf(values)
+	for _, part := range parts {
+		out.claims, topics = append(out.claims, claim{key: s.keyOf(part.place), deep: true}), topics|s.topicsBelow(part.place)
+	}
 	if !topics.has(sveltos | appliers | holderKinds) {
 		return out
 	}
-	manifests, err := s.manifestsOf(at, install)
+	manifests, err := s.manifestsOf(parts, install)
 	if err = cmp.Or(valuesErr, err); err != nil {
 		out.failure = err
 		out.gaps = []gap{{
 			Gap: world.Gap{
 				Reason: world.UnbuiltFolder, Subject: s.keyOf(at), Detail: err.Error(), File: s.name(at.join(chartFile)),
-				Inputs: object.Digest(at.digest(), install),
+				Inputs: object.Digest(parts.digests(), install),
 			},
 			covers: []string{s.keyOf(at)}, matters: func(*relevance) bool { return topics.has(sveltos) },
 		}}
@@ -40,15 +42,19 @@ func (s *state) renderChart(at place, install render.Install, valuesErr error) (
 	}
 	for _, m := range manifests {
 		_, below, _ := strings.Cut(m.File, "/")
-		file := manifest.Found(s.name(at.join(below)), []byte(m.Text))
+		file := manifest.Found(s.name(parts.fileAt(below)), []byte(m.Text))
 		manifest.Parse(file)
-		out.add(outputOf(file, s.keyOf(at.join(below)), false))
+		out.add(outputOf(file, s.keyOf(parts.fileAt(below)), false))
 	}
 	return out.inNamespace(install.Namespace)
 }
 
-func (s *state) manifestsOf(at place, install render.Install) ([]render.Manifest, error) {
-	loaded, err := s.helm.Load(at.files, at.path)
+func (s *state) manifestsOf(parts chartParts, install render.Install) ([]render.Manifest, error) {
+	files, folder, err := parts.together()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := s.helm.Load(files, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +65,10 @@ func (s *state) manifestsOf(at place, install render.Install) ([]render.Manifest
 // unclaimedChart renders a chart whose templates hold Sveltos' objects or appliers, with its own values. Whoever
 // installs it may give others, so a template that gives nothing here is a gap, and so is any other file of values.
 func (s *state) unclaimedChart(at place) (out output) {
-	topics := s.topicsBelow(at.join("templates")) | s.topicsBelow(at.join("charts"))
+	var topics topics
+	for _, part := range partsOf(at) {
+		topics |= s.topicsBelow(part.join("templates")) | s.topicsBelow(part.join("charts"))
+	}
 	if topics.has(sveltosObjects | appliers) {
 		install := render.Install{Namespace: "default", Name: "release"}
 		if !topics.has(profiles | appliers) { // charts of clusters each name theirs after the release, and must not seem to disagree
@@ -81,27 +90,17 @@ func (s *state) unclaimedChart(at place) (out output) {
 		switch {
 		case !manifest.HasManifestExtension(below) || rendered[s.keyOf(file)]:
 		case strings.HasPrefix(below, "templates/"):
-			g := s.chartFileGap(file, "nothing here says with which values the chart is installed, and so what this template gives")
+			g := s.fileGap(file, "nothing here says with which values the chart is installed, and so what this template gives")
 			g.mayCome, g.matters = true, func(r *relevance) bool { return r.mentionedIn(file.text()) }
 			out.gaps = append(out.gaps, g)
 		case topics.has(sveltosObjects) && strings.Contains(below, "values") && !slices.Contains(chartsOwn, path.Base(below)):
-			out.gaps = append(out.gaps, s.chartFileGap(file, "nothing here says whether the chart is installed with these values"))
+			out.gaps = append(out.gaps, s.fileGap(file, "nothing here says whether the chart is installed with these values"))
 		}
 	}
 	return out
 }
 
-func (s *state) chartFileGap(file place, why string) gap {
+func (s *state) fileGap(file place, why string) gap {
 	unseen := world.Gap{Reason: world.UnbuiltFolder, Subject: s.keyOf(file), Detail: why, File: s.name(file), Inputs: file.digest()}
 	return gap{Gap: unseen, quiet: true}
-}
-
-// valuesGap is for a chart that is not here, and whose values hold Sveltos' objects, as in a list of extra manifests.
-func valuesGap(release item) (out output) {
-	spec, _ := json.Marshal(release.Content["spec"])
-	if topicsOf(spec).has(sveltosObjects) {
-		out.gaps = []gap{gapAt(release, world.UnbuiltFolder, "its values hold Sveltos' objects, and its chart is not in this repository", spec)}
-		out.gaps[0].mayCome = true
-	}
-	return out
 }

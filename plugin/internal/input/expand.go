@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -26,6 +27,12 @@ type applier struct {
 	item
 	// prunes is set if it deletes an object that leaves its files, and cascades if deleting it deletes its objects.
 	prunes, cascades bool
+	// waits is set if it prunes only when somebody asks for that.
+	waits bool
+	// inventory, if set, names the list of objects that it prunes by, where that is not simply its own.
+	inventory string
+	// reads are the ConfigMaps and Secrets from which it takes values.
+	reads []object.Ref
 	// spares, if set, reports whether an object is marked to be left alone in either event.
 	spares func(o *object.Object, applierGoes bool) bool
 	// elsewhere is set if it applies to another cluster than its own.
@@ -34,6 +41,9 @@ type applier struct {
 	// leads is set if Sveltos' objects are among what it applies, at any depth.
 	leads bool
 }
+
+// owner tells appliers apart that each delete what they no longer apply.
+func (a *applier) owner() string { return cmp.Or(a.inventory, a.String()) }
 
 // expansion is a candidate with all that its appliers apply.
 type expansion struct {
@@ -51,13 +61,13 @@ type follower struct {
 
 // expand follows the appliers of every candidate.
 func (s *state) expand() {
-	s.holders = newHolders(s.candidates)
+	s.holders = newHolders(s.candidates, s.included)
 	for range maxPasses {
 		parallel.Each(len(s.candidates), func(i int) {
 			c := s.candidates[i]
 			c.expansion = s.expandItems(c, c.output)
 		})
-		next := newHolders(s.candidates)
+		next := newHolders(s.candidates, s.included)
 		settled := s.holders.answersAs(next)
 		if s.holders = next; settled {
 			break
@@ -68,16 +78,20 @@ func (s *state) expand() {
 
 func (s *state) expandItems(c *candidate, own output) *expansion {
 	f := follower{s, &expansion{candidate: c, all: make([]item, 0, len(own.items))}}
-	// Every root ends in a step of its own, so that none is a folder above another.
-	root := c.key + "/."
-	if c.sort == plainFile {
-		root = path.Dir(c.key) + "/."
+	f.take(own, nil, c.path(), 0)
+	return f.expansion
+}
+
+// path returns the root of a candidate's items. Every root ends in a step of its own, so that none is a folder above another.
+func (c *candidate) path() string {
+	folder := c.key
+	if c.sort == plainFile || c.sort == otherTools {
+		folder = path.Dir(c.key)
 	}
 	if c.sort == plainFile && c.named {
-		root = "./."
+		folder = "."
 	}
-	f.take(own, nil, strings.TrimPrefix(root, "./"), 0)
-	return f.expansion
+	return strings.TrimPrefix(folder+"/.", "./")
 }
 
 // take adds an output, and what its appliers apply. It reports whether that holds Sveltos' objects.
@@ -99,10 +113,8 @@ func (f follower) take(out output, by *applier, root string, depth int) (leads b
 }
 
 func (f follower) follow(it item, depth int) (leads bool) {
-	for above := it.by; above != nil; above = above.by {
-		if above.Ref == it.Ref {
-			return false
-		}
+	if it.isAppliedBy(it.Ref) {
+		return false
 	}
 	a := f.applierOf(it)
 	if a == nil {
@@ -148,8 +160,10 @@ func (f follower) applierOf(it item) *applier {
 		return f.payloadOnly(it, it.Content.Map("spec"))
 	case api.ClusterPromotion:
 		return f.payloadOnly(it, it.Content.Map("spec", "profileSpec"))
+	case gitRepository:
+		return f.inclusions(it)
 	}
-	return nil
+	return embedding(it)
 }
 
 var open = regexp.MustCompile(`(?s)\{\{.*?\}\}|\$\{.*?\}`)

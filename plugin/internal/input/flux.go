@@ -68,7 +68,8 @@ func (f follower) fluxApplier(it item, spec object.Fields, ref object.Ref, sourc
 	if f.excluded(at.at("."), at) {
 		return a
 	}
-	variables := f.variablesOf(it)
+	variables, holders := f.variablesOf(it)
+	a.reads = holders
 	a.add(f.outputs.Get(object.Digest(it.Ref, it.file, spec, fmt.Sprintf("%p", at.tree), variables), func() output {
 		return variables.fillIn(it, withCommonMetadata(f.fluxBuild(spec, at), spec.Map("commonMetadata")))
 	}))
@@ -137,7 +138,7 @@ func (f follower) fluxInstance(it item) *applier {
 		source = &object.Object{Ref: ref, Content: made}
 	}
 	a := f.fluxApplier(it, object.Fields{"path": wanted["path"], "prune": true}, ref, source)
-	a.cascades = false
+	a.cascades, a.inventory = false, object.Ref{Kind: fluxKustomization, Namespace: it.Namespace, Name: ref.Name}.String()
 	return a
 }
 
@@ -155,19 +156,20 @@ func withCommonMetadata(out output, common object.Fields) output {
 
 func (f follower) helmRelease(it item) *applier {
 	spec := it.Content.Map("spec")
-	chartSpec := spec.Map("chart", "spec")
+	chartSpec, namespace := f.chartOf(it)
 	a := &applier{prunes: true, cascades: !spec.Bool("suspend"), elsewhere: spec["kubeConfig"] != nil, spares: helmKeeps}
-	ref, source := f.fluxSource(chartSpec.Map("sourceRef"), it.Namespace)
+	ref, source := f.fluxSource(chartSpec.Map("sourceRef"), namespace)
 	var found located
 	if ref.Kind == gitRepository || ref.Kind.Name == "Bucket" {
 		found, a.output = f.reach(it, f.addressOf(ref, source, chartSpec.String("chart")))
 	}
 	if found.tree == nil {
-		a.add(valuesGap(it))
+		a.add(f.remoteChart(it, chartSpec.String("chart"), spec["values"], spec["valuesFrom"], spec["postRenderers"]))
 		return a
 	}
 	root := f.pack(found.place, source).place
-	given := f.releaseValues(it, root)
+	given := f.releaseValues(it, chartSpec, root)
+	a.reads = given.holders
 	if spec["postRenderers"] != nil {
 		given.fail(errors.New("its postRenderers are not followed"))
 		given.merge(object.Fields{"postRenderers": spec["postRenderers"]}) // so that the gap covers them
@@ -177,10 +179,28 @@ func (f follower) helmRelease(it item) *applier {
 		install.Name = install.Namespace + "-" + it.Name
 	}
 	install.Name = cmp.Or(spec.String("releaseName"), install.Name)
+	// Flux uninstalls a release whose name or namespaces change.
+	a.inventory = object.Digest(it.Ref, install.Namespace, install.Name, cmp.Or(spec.String("storageNamespace"), it.Namespace))
 	if at := root.under(chartSpec.String("chart")); at.exists() {
 		a.add(f.renderChart(at, install, given.err))
 	}
 	return a
+}
+
+// chartOf returns what says where a HelmRelease's chart is, and the namespace in which that is written.
+func (f follower) chartOf(it item) (spec object.Fields, namespace string) {
+	reference := it.Content.Map("spec", "chartRef")
+	if reference == nil {
+		return it.Content.Map("spec", "chart", "spec"), it.Namespace
+	}
+	ref, source := f.fluxSource(reference, it.Namespace)
+	switch {
+	case source == nil:
+		return nil, ref.Namespace
+	case ref.Kind.Name == "HelmChart":
+		return source.Content.Map("spec"), ref.Namespace
+	}
+	return object.Fields{"chart": source.Content.String("spec", "url")}, ref.Namespace
 }
 
 func helmKeeps(o *object.Object, _ bool) bool {
@@ -188,10 +208,10 @@ func helmKeeps(o *object.Object, _ bool) bool {
 	return policy == "keep"
 }
 
-func (f follower) releaseValues(it item, root place) *values {
+func (f follower) releaseValues(it item, chartSpec object.Fields, root place) *values {
 	spec, given := it.Content.Map("spec"), &values{}
-	for _, name := range spec.StringList("chart", "spec", "valuesFiles") {
-		given.mergeFile(root.under(name), spec.Bool("chart", "spec", "ignoreMissingValuesFiles"))
+	for _, name := range chartSpec.StringList("valuesFiles") {
+		given.mergeFile(root.under(name), chartSpec.Bool("ignoreMissingValuesFiles"))
 	}
 	var targeted []func()
 	for _, from := range spec.Maps("valuesFrom") {
@@ -206,6 +226,7 @@ func (f follower) releaseValues(it item, root place) *values {
 			}
 			continue
 		}
+		given.holders = append(given.holders, holder.Ref)
 		text := holder.Data()[cmp.Or(from.String("valuesKey"), "values.yaml")]
 		if target := from.String("targetPath"); target != "" {
 			targeted = append(targeted, func() { given.set(target, text, false) })

@@ -18,6 +18,8 @@ type holders struct {
 type held struct {
 	*object.Object
 	candidate string
+	// isPart is set if a kustomization includes its file, which may be a patch. The build has the whole object.
+	isPart bool
 }
 
 type query struct {
@@ -26,7 +28,7 @@ type query struct {
 }
 
 // newHolders takes the candidates' items as they are now, and indexes them when it is first asked.
-func newHolders(candidates []*candidate) *holders {
+func newHolders(candidates []*candidate, included claims) *holders {
 	items := make([][]item, len(candidates))
 	for i, c := range candidates {
 		if items[i] = c.items; c.expansion != nil {
@@ -39,7 +41,7 @@ func newHolders(candidates []*candidate) *holders {
 			for _, it := range items[i] {
 				if it.Kind == api.ConfigMap || it.Kind == api.Secret || it.Kind.Group == api.FluxSourceGroup {
 					name := object.Ref{Kind: it.Kind, Name: it.Name}
-					byName[name] = append(byName[name], held{it.Object, c.key})
+					byName[name] = append(byName[name], held{it.Object, c.key, included.on(c.key) != nil})
 				}
 			}
 		}
@@ -49,11 +51,14 @@ func newHolders(candidates []*candidate) *holders {
 
 // find prefers the object that lies nearest to the candidate that asks, since overlays each have their own.
 func (h *holders) find(q query) (found *object.Object) {
-	nearest := -1
+	nearest, isWhole := -1, false
 	for _, each := range h.byName()[object.Ref{Kind: q.Kind, Name: q.Name}] {
 		inNamespace := q.Namespace == "" || each.Namespace == "" || each.Namespace == q.Namespace
-		if shared := sharedSteps(q.from+"/.", each.candidate+"/."); inNamespace && shared >= nearest {
-			found, nearest = each.Object, shared
+		if !inNamespace || isWhole && each.isPart {
+			continue
+		}
+		if shared := sharedSteps(q.from+"/.", each.candidate+"/."); shared >= nearest || !isWhole && !each.isPart {
+			found, nearest, isWhole = each.Object, shared, !each.isPart
 		}
 	}
 	h.asked.Store(q, found)

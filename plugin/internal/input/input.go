@@ -201,5 +201,8 @@ func Read(ctx context.Context, request Request) (*Result, error) {
 	matters := r.relevanceOf(states)
 	result := &Result{Managements: managements(earlier, later, matters), Kustomize: r.kustomize}
 	result.Files, result.Found = later.uses, later.found()
+	if r.Base != "" && earlier.commit.git.IsBehind(r.Base) {
+		result.Found.Ahead = r.Base
+	}
 	return result, ctx.Err()
 }

@@ -26,7 +26,7 @@ func isLocalConfig(o *object.Object) bool {
 // Classifiers, their facts and clusters may also be there just for this program to read.
 func mustBeApplied(kind object.Kind) bool {
 	switch kind {
-	case api.EventTrigger, api.EventSource, api.ClusterSet, api.Set, fluxKustomization, helmRelease, application:
+	case api.EventTrigger, api.EventSource, api.ClusterSet, api.Set, fluxKustomization, helmRelease, application, applicationSet:
 		return true
 	}
 	return kind.Group == api.ConfigGroup || kind.Group == "k0rdent.mirantis.com"

@@ -16,6 +16,8 @@ type claim struct {
 	deep bool
 	// payload is set for what a profile deploys, which a flag can name as input all the same.
 	payload bool
+	// inPlace is set if a kustomization lists it as a resource in or below its own folder.
+	inPlace bool
 	by      string
 }
 
@@ -67,13 +69,17 @@ func (s *state) lifts(key string) bool {
 }
 
 // claimOfOther returns the other state's claim on a candidate, or nil. What a change edits while it starts
-// to claim it may well have been applied by hand, so the earlier state reads it.
+// to claim it may well have been applied by hand, so the earlier state reads it. So it does if a kustomization
+// arrives above it, which whatever applied that folder then builds.
 func (s *state) claimOfOther(c *candidate) *claim {
 	if s.other == nil {
 		return nil
 	}
 	found := s.other.claimOn(c)
-	if found != nil && s.isEarlier && c.at.tree != nil && s.other.digestOf(c.key) != c.at.digest() {
+	if found == nil || !s.isEarlier || c.at.tree == nil {
+		return found
+	}
+	if found.inPlace && s.other.applied.on(c.key) == nil || s.other.digestOf(c.key) != c.at.digest() {
 		return nil
 	}
 	return found
@@ -189,12 +195,9 @@ func (c *candidate) selfApplying() (seeds []item) {
 		if own.on(c.key) == nil && own.on(c.home().key) == nil {
 			continue
 		}
-		first := a
-		for first.by != nil {
-			first = first.by
-		}
+		first := a.first()
 		if !slices.ContainsFunc(seeds, func(seed item) bool { return seed.Ref == first.Ref }) {
-			seeds = append(seeds, first.item)
+			seeds = append(seeds, first)
 		}
 	}
 	return seeds

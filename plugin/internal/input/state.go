@@ -35,6 +35,8 @@ type state struct {
 	bootstraps map[string]string
 
 	candidates []*candidate
+	// charts are the candidates of that sort.
+	charts []*candidate
 	// skimmed are the files that have not been parsed yet.
 	skimmed []*candidate
 	// passedOver are the paths that the scan left out, with why.

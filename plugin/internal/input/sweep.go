@@ -16,11 +16,21 @@ var (
 	immortal = []string{"default", "kube-public", "kube-system"}
 )
 
-// container is a Namespace or a CRD that the change deletes.
+// container is a Namespace or a CRD, whose deletion takes other objects along.
 type container struct {
 	item
 	defines object.Kind
 }
+
+func containerOf(it item) (c container, isContainer bool) {
+	if it.Kind == api.CRD && it.by != nil { // a copy that nothing applies is mostly there for its schema
+		defined, _ := render.Defines(it.Content)
+		return container{it, defined}, true
+	}
+	return container{item: it}, it.Kind == namespaceKind && !slices.Contains(immortal, it.Name)
+}
+
+func (c container) takes(it item) bool { return c.holds(it.Ref) && it.isElsewhere() == c.isElsewhere() }
 
 func (c container) holds(ref object.Ref) bool {
 	if c.Kind == namespaceKind {
@@ -38,7 +48,7 @@ func (a *applied) sweep(before *applied, r *relevance) {
 	for _, c := range a.deletedContainers(before) {
 		var taken []string
 		for i, it := range a.items {
-			if it.Object == nil || !c.holds(it.Ref) || it.isElsewhere() != c.isElsewhere() {
+			if it.Object == nil || !c.takes(it) {
 				continue
 			}
 			if a.items[i].Object = nil; before.find(it.Ref) != nil && r.includes(it.Ref) {
@@ -67,13 +77,8 @@ func (a *applied) deletedContainers(before *applied) (deleted []container) {
 		}
 	}
 	for _, it := range before.items {
-		switch {
-		case stays[it.Ref]:
-		case it.Kind == namespaceKind && !slices.Contains(immortal, it.Name):
-			deleted = append(deleted, container{item: it})
-		case it.Kind == api.CRD && it.by != nil: // a copy that nothing applies is mostly there for its schema
-			defined, _ := render.Defines(it.Content)
-			deleted = append(deleted, container{it, defined})
+		if c, isContainer := containerOf(it); isContainer && !stays[it.Ref] {
+			deleted = append(deleted, c)
 		}
 	}
 	return deleted

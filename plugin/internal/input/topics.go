@@ -70,6 +70,10 @@ func (r *reader) topicsBelow(at place) (found topics) {
 }
 
 func mayHoldManifests(name string) bool {
-	return manifest.HasManifestExtension(name) ||
-		slices.Contains([]string{".tpl", ".tmpl", ".gotmpl", ".jsonnet", ".libsonnet"}, path.Ext(name))
+	return manifest.HasManifestExtension(name) || isForAnotherTool(name)
+}
+
+// isForAnotherTool reports whether a file is a template or a program that may write manifests.
+func isForAnotherTool(name string) bool {
+	return slices.Contains([]string{".tpl", ".tmpl", ".gotmpl", ".j2", ".jinja", ".jsonnet", ".libsonnet", ".cue"}, path.Ext(name))
 }

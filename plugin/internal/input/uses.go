@@ -18,6 +18,8 @@ type Found struct {
 	Files, Objects, Kustomizations, Charts, Unlisted int
 	// Appliers are those that apply files of this repository, by kind.
 	Appliers map[string]int
+	// Ahead is the base, if that has commits which HEAD lacks.
+	Ahead string
 }
 
 // uses tells what became of each file.

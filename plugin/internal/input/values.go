@@ -17,6 +17,8 @@ import (
 // values gathers the values of a release. Later ones win.
 type values struct {
 	fields object.Fields
+	// holders are the ConfigMaps that some come from.
+	holders []object.Ref
 	// err is the first thing that could not be read.
 	err error
 }

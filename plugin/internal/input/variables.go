@@ -29,8 +29,9 @@ type variables struct {
 	Unseen []string
 }
 
-func (f follower) variablesOf(it item) variables {
-	v := variables{Values: map[string]string{}, Hidden: map[string]string{}}
+// variablesOf also returns the objects that they come from.
+func (f follower) variablesOf(it item) (v variables, holders []object.Ref) {
+	v = variables{Values: map[string]string{}, Hidden: map[string]string{}}
 	postBuild := it.Content.Map("spec", "postBuild")
 	for _, from := range postBuild.Maps("substituteFrom") {
 		holder := f.find(object.Kind{Name: from.String("kind")}, it.Namespace, from.String("name"))
@@ -38,6 +39,7 @@ func (f follower) variablesOf(it item) variables {
 			v.Unseen = append(v.Unseen, from.String("kind")+"/"+from.String("name"))
 			continue
 		}
+		holders = append(holders, holder.Ref)
 		for name, value := range holder.Data() {
 			// A Secret's values must not reach a report, as they would in a name or a label.
 			if holder.IsSecret() || holder.Sealed() != "" {
@@ -51,7 +53,7 @@ func (f follower) variablesOf(it item) variables {
 	for name, value := range postBuild.Map("substitute") {
 		v.set(name, fmt.Sprint(value))
 	}
-	return v
+	return v, holders
 }
 
 func (v variables) set(name, value string) {

@@ -118,7 +118,7 @@ func (w *walker) addFolder(folder place, below *candidate) {
 	})
 	isChart := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == chartFile })
 	if isChart && !w.excluded(w.root, folder.join("templates")) {
-		w.found(folder, chart, nil)
+		w.charts = append(w.charts, w.found(folder, chart, nil))
 	}
 	if isKustomization {
 		below = w.found(folder, kustomization, nil)
@@ -133,6 +133,9 @@ func (w *walker) addFolder(folder place, below *candidate) {
 func (w *walker) addEntry(at place, mode fs.FileMode, below *candidate) {
 	name := path.Base(at.path)
 	isManifest := manifest.HasManifestExtension(name) && !kustomize.IsKustomization(name) && !manifest.IsEditorsFile(name)
+	if mode.IsRegular() && isForAnotherTool(name) && !w.excluded(w.root, at) {
+		w.found(at, otherTools, below)
+	}
 	if !isManifest && (mode.IsRegular() || name[0] == '.') {
 		return
 	}

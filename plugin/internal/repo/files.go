@@ -53,6 +53,28 @@ func InMemory(contents map[string][]byte) *Files {
 	return &Files{root: root}
 }
 
+// Assembled returns a tree of some of this tree's folders, by the path that each is to have. Links give way to their targets.
+func (f *Files) Assembled(folders map[string]string) (*Files, error) {
+	root := newFolder(".", "")
+	for to, from := range folders {
+		err := fs.WalkDir(f, from, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			n, _, err := f.find(name)
+			if err == nil {
+				copied := &node{mode: n.mode, id: n.id, disk: n.disk, git: n.git, data: n.data, expand: n.entries}
+				root.add(path.Join(to, strings.TrimPrefix(name, from+"/")), copied)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return &Files{root: root}, nil
+}
+
 // Dir returns the place on disk that the root stands for.
 func (f *Files) Dir() string { return f.dir }
 

@@ -217,6 +217,15 @@ func (g *Git) File(revision, name string) ([]byte, error) {
 	return nil, nil
 }
 
+// IsBehind reports whether a commit has history that HEAD lacks. It is false if a shallow clone hides where the two part.
+func (g *Git) IsBehind(revision string) bool {
+	if lacked, _ := g.run("rev-list", "--max-count=1", "--end-of-options", "HEAD.."+revision, "--"); lacked == "" {
+		return false
+	}
+	_, err := g.run("merge-base", "--end-of-options", "HEAD", revision)
+	return err == nil
+}
+
 func (g *Git) noSuchCommit(revision string) error {
 	shallow, err := g.run("rev-parse", "--is-shallow-repository")
 	switch {

@@ -76,5 +76,9 @@ func Found(result *input.Result) string {
 	if found.Unlisted > 0 {
 		text += "; kustomizations leave out " + phrase.Plural(found.Unlisted, "file") + " of Sveltos' objects"
 	}
-	return text + ". --list-files has the details."
+	text += ". --list-files has the details."
+	if found.Ahead != "" {
+		text += " This branch lacks commits of " + found.Ahead + ", so the plan undoes them; merge or rebase to see only its own change."
+	}
+	return text
 }
