@@ -37,7 +37,7 @@ const (
 	MovesToReference
 	// SuccessorIsLate is a release that is uninstalled before the other profile installs it.
 	SuccessorIsLate
-	// Forced is for resources that are made again because an immutable field changes.
+	// Forced is for resources that are made again because a server refuses their change.
 	Forced
 	// LeavesRelease is for resources that become hooks or move to crds/, which an upgrade takes for their removal.
 	LeavesRelease

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,14 +17,15 @@ import (
 
 // immutableFields are those of Kubernetes' own kinds that an API server refuses to change.
 var immutableFields = map[string]string{
-	"CSIDriver":          "spec.attachRequired spec.volumeLifecycleModes",
-	"ClusterRoleBinding": "roleRef",
-	"DaemonSet":          "spec.selector",
-	"Deployment":         "spec.selector",
-	"EndpointSlice":      "addressType",
-	"IngressClass":       "spec.controller",
-	"Job":                "spec.selector spec.template spec.completions spec.completionMode spec.podFailurePolicy spec.managedBy",
-	"PersistentVolume":   "spec.csi spec.hostPath spec.local spec.nfs spec.iscsi spec.volumeMode spec.nodeAffinity",
+	"CSIDriver":                "spec.attachRequired spec.volumeLifecycleModes",
+	"ClusterRoleBinding":       "roleRef",
+	"CustomResourceDefinition": "spec.scope spec.names.kind",
+	"DaemonSet":                "spec.selector",
+	"Deployment":               "spec.selector",
+	"EndpointSlice":            "addressType",
+	"IngressClass":             "spec.controller",
+	"Job":                      "spec.selector spec.template spec.completions spec.completionMode spec.podFailurePolicy spec.managedBy",
+	"PersistentVolume":         "spec.csi spec.hostPath spec.local spec.nfs spec.iscsi spec.volumeMode spec.nodeAffinity",
 	"PersistentVolumeClaim": "spec.accessModes spec.storageClassName spec.selector spec.volumeMode spec.volumeName " +
 		"spec.dataSource spec.dataSourceRef",
 	"PriorityClass":         "value preemptionPolicy",
@@ -44,7 +46,7 @@ var mayBeImmutable = map[string]string{
 	"PersistentVolumeClaim": "spec.resources",
 }
 
-// refusedChange returns an immutable field that differs between two versions of a built-in resource, or "".
+// refusedChange returns a field of a built-in resource whose change an API server refuses, or "".
 // surely is false where it depends on the values, or on a default, whether a server refuses the change.
 func refusedChange(kind object.Kind, old, now object.Fields) (field string, surely bool) {
 	fields := strings.Fields(immutableFields[kind.Name])
@@ -65,7 +67,44 @@ func refusedChange(kind object.Kind, old, now object.Fields) (field string, sure
 		}
 		field = name
 	}
-	return field, false
+	return cmp.Or(field, invalidUpdate(kind, old, now)), false
+}
+
+// invalidUpdate returns a field that may change, but not in this way, or "". Force deletes on any update that is invalid.
+func invalidUpdate(kind object.Kind, old, now object.Fields) (field string) {
+	switch kind.Name {
+	case "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet":
+		// The server has filled in rollingUpdate, which an apply does not take away.
+		for _, strategy := range []string{"strategy", "updateStrategy"} {
+			rolls := func(content object.Fields) bool {
+				return cmp.Or(content.String("spec", strategy, "type"), "RollingUpdate") == "RollingUpdate"
+			}
+			if rolls(old) && !rolls(now) && kind.Name != "DaemonSet" {
+				return "spec." + strategy
+			}
+		}
+		if selectsOwnPods(old) && !selectsOwnPods(now) {
+			return "spec.template.metadata.labels"
+		}
+	case api.CRD.Name:
+		for _, version := range old.Maps("spec", "versions") {
+			isSame := func(other object.Fields) bool { return other.String("name") == version.String("name") }
+			if !slices.ContainsFunc(now.Maps("spec", "versions"), isSame) { // it may once have been the stored one
+				return "spec.versions"
+			}
+		}
+	}
+	return ""
+}
+
+func selectsOwnPods(workload object.Fields) bool {
+	labels := workload.Map("spec", "template", "metadata", "labels")
+	for key, value := range workload.Map("spec", "selector", "matchLabels") {
+		if !reflect.DeepEqual(labels[key], value) {
+			return false
+		}
+	}
+	return true
 }
 
 // edit takes a plain resource whose content changes. Where a server refuses that, force deletes it, and otherwise the profile fails.

@@ -21,8 +21,16 @@ func TestRefusedChange(t *testing.T) {
 		"an unknown value":         {"RuntimeClass", "handler: a", "handler: ⟨?x⟩", "handler", false},
 		"a Job's template":         {"Job", "spec: {template: {a: 1}}", "spec: {template: {a: 2}}", "spec.template", false},
 		"a claim's size":           {"PersistentVolumeClaim", "spec: {resources: 1}", "spec: {resources: 2}", "spec.resources", false},
-		"data":                     {"ConfigMap", "data: {a: b}", "data: {a: c}", "", false},
-		"immutable data":           {"ConfigMap", "{immutable: true, data: {a: b}}", "{immutable: true, data: {a: c}}", "data", true},
+		"no more rolling updates":  {"Deployment", "{}", "spec: {strategy: {type: Recreate}}", "spec.strategy", false},
+		"rolling updates again":    {"Deployment", "spec: {strategy: {type: Recreate}}", "{}", "", false},
+		"pods that it does not select": {
+			"DaemonSet", "spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}}}",
+			"spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: c}}}}", "spec.template.metadata.labels", false,
+		},
+		"a CRD gains a version": {"CustomResourceDefinition", "spec: {versions: [name: v1]}", "spec: {versions: [name: v1, name: v2]}", "", false},
+		"a CRD loses one":       {"CustomResourceDefinition", "spec: {versions: [name: v1]}", "spec: {versions: [name: v2]}", "spec.versions", false},
+		"data":                  {"ConfigMap", "data: {a: b}", "data: {a: c}", "", false},
+		"immutable data":        {"ConfigMap", "{immutable: true, data: {a: b}}", "{immutable: true, data: {a: c}}", "data", true},
 	} {
 		var old, now map[string]any
 		if yaml.Unmarshal([]byte(c.old), &old) != nil || yaml.Unmarshal([]byte(c.now), &now) != nil {

@@ -72,7 +72,7 @@ func (d Detail) String() string {
 	case SuccessorIsLate:
 		return fmt.Sprintf("%s is uninstalled before %s installs it", unit, d.Other)
 	case Forced:
-		return what + ": an immutable field changes, so force deletes it and makes it again"
+		return what + ": the API server refuses the change, so force deletes it and makes it again"
 	case LeavesRelease:
 		return what + ": becomes a hook or moves to crds/, so Helm's upgrade deletes it"
 	case IfAPIsAreServed:
