@@ -53,10 +53,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      # Lines and functions are bounded in the packages that work out a plan.
       - linters: [gocognit, lll]
-        path-except: ^(engine/(generate|inventory|marker|plan|render|rollout|template|world)|plugin/internal/(helm|kustomize))/
-      - linters: [lll]
         path: _test\.go$
 
 formatters:

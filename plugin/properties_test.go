@@ -97,7 +97,8 @@ func (e *edit) planOn(clusters ...string) jsonReport {
 
 func (e *edit) report(before, after []string) (report jsonReport) {
 	output, _ := e.plan(before, after, "-o", "json")
-	must(e, json.NewDecoder(strings.NewReader(output[strings.Index(output, "{\n"):])).Decode(&report))
+	_, fields, _ := strings.Cut(output, "{\n") // messages may come first
+	must(e, json.NewDecoder(strings.NewReader("{"+fields)).Decode(&report))
 	return report
 }
 

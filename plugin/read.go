@@ -50,7 +50,8 @@ func (j *job) isLive() bool { return j.live || !j.paths.Given() && len(j.fleet) 
 // writes reports whether the run changes a cluster or files, by what it reads.
 func (j *job) writes() bool {
 	flags := j.cmd.Flags()
-	return j.cmd.Name() == "render" || j.cmd.Name() == "snapshot" || slices.ContainsFunc([]string{"apply", "watch", "dry-run"}, flags.Changed)
+	applies := slices.ContainsFunc([]string{"apply", "watch", "dry-run"}, flags.Changed)
+	return j.cmd.Name() == "render" || j.cmd.Name() == "snapshot" || applies
 }
 
 // loaded is what the files hold for one management cluster.
@@ -149,7 +150,8 @@ func (j *job) readAll() error {
 		Fleet: func() (readers []*object.Object) {
 			if readFleet() == nil && j.underneath.Fleet != nil {
 				for _, kind := range []object.Kind{api.ClusterProfile, api.Profile, api.EventTrigger, api.ManagementClassifier} {
-					listed, _ := object.ListIfServed(j.cmd.Context(), j.underneath.Fleet, object.Query{Kind: kind}) // the engine reports that
+					// The engine reports what cannot be listed.
+					listed, _ := object.ListIfServed(j.cmd.Context(), j.underneath.Fleet, object.Query{Kind: kind})
 					readers = append(readers, listed...)
 				}
 			}

@@ -113,7 +113,8 @@ func (j *job) readSettings(top, root string) (settings.Values, error) {
 		return now, nil //nolint:nilerr // it is a gap
 	}
 	if changed := then.Differences(now); len(changed) > 0 {
-		found := finding.SettingsChanged.New("the change edits %s; this plan goes by the settings of %s", strings.Join(changed, ", "), j.base)
+		found := finding.SettingsChanged.New("the change edits %s; this plan goes by the settings of %s",
+			strings.Join(changed, ", "), j.base)
 		found.File = name
 		j.settled.findings = append(j.settled.findings, found)
 	}

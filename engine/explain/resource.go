@@ -32,7 +32,8 @@ func (e *Explainer) Resource(ctx context.Context, name string, in *world.World, 
 		if output := part.Unit.Output(); output.Gap != nil && !part.Blocked {
 			unseen = append(unseen, node(Unknown, "%s of %s may hold it: %s", part.Unit.Name, part.Entry.Ref, output.Gap))
 		} else if output.Unread && !part.Blocked {
-			unseen = append(unseen, node(Unknown, "%s of %s may hold it, and fails: %s", part.Unit.Name, part.Entry.Ref, output.Failure.Text))
+			unseen = append(unseen, node(Unknown, "%s of %s may hold it, and fails: %s",
+				part.Unit.Name, part.Entry.Ref, output.Failure.Text))
 		}
 	}
 	switch {

@@ -22,7 +22,7 @@ const (
   objects: [{apiVersion: v1, kind: Service, metadata: {name: web, namespace: apps}}],
   probes: [{check: smoke, job: Complete}]}}`
 
-	passes    = "{name: passes, featureID: Resources, version: v1, kind: Service}"
+	holds     = "{name: holds, featureID: Resources, version: v1, kind: Service}"
 	fails     = "{name: fails, featureID: Resources, version: v1, kind: Pod}"
 	unseen    = "{name: unseen, featureID: Resources, version: v1, kind: Node}"
 	neverRuns = "{name: never, featureID: Helm, version: v1, kind: Pod}"
@@ -83,19 +83,19 @@ func TestStates(t *testing.T) {
 		findings int
 	}{
 		"no checks":                    {[]string{profile("a", "")}, []string{"ready []"}, 0},
-		"all pass":                     {[]string{profile("a", "", passes, smoke)}, []string{"ready [pass pass]"}, 0},
-		"one fails":                    {[]string{profile("a", "", passes, fails)}, []string{"unhealthy [pass fail] " + failure}, 1},
-		"not seen is no pass":          {[]string{profile("a", "", passes, unseen)}, []string{`unknown [pass error] the check "unseen" cannot run`}, 1},
+		"all pass":                     {[]string{profile("a", "", holds, smoke)}, []string{"ready [pass pass]"}, 0},
+		"one fails":                    {[]string{profile("a", "", holds, fails)}, []string{"unhealthy [pass fail] " + failure}, 1},
+		"not seen is no pass":          {[]string{profile("a", "", holds, unseen)}, []string{`unknown [pass error] the check "unseen" cannot run`}, 1},
 		"a failure outranks that":      {[]string{profile("a", "", unseen, fails)}, []string{"unhealthy [error fail] " + failure}, 2},
 		"a feature that it lacks":      {[]string{profile("a", "", neverRuns)}, []string{"ready []"}, 0},
 		"DryRun has no state":          {[]string{profile("a", "syncMode: DryRun", fails)}, nil, 0},
-		"provisioned":                  {[]string{profile("a", "", passes), summary("Provisioned")}, []string{"ready [pass]"}, 0},
-		"under way":                    {[]string{profile("a", "", passes), summary("Provisioning")}, []string{"unknown [pass] its ClusterSummary"}, 1},
+		"provisioned":                  {[]string{profile("a", "", holds), summary("Provisioned")}, []string{"ready [pass]"}, 0},
+		"under way":                    {[]string{profile("a", "", holds), summary("Provisioning")}, []string{"unknown [pass] its ClusterSummary"}, 1},
 		"Sveltos has failed":           {[]string{profile("a", "", unseen), summary("Failed")}, []string{"unhealthy [error] its ClusterSummary"}, 2},
 		"a check outranks the summary": {[]string{profile("a", "", fails), summary("Failed")}, []string{"unhealthy [fail] " + failure}, 2},
 		"a missing prerequisite":       {[]string{profile("a", "dependsOn: [x]", fails)}, []string{"blocked [fail] its prerequisite x does not exist"}, 0},
 		"dependents have the root cause, and run no Job": {
-			[]string{profile("a", "", fails), profile("b", "dependsOn: [a]", passes), profile("c", "dependsOn: [b]", smoke)},
+			[]string{profile("a", "", fails), profile("b", "dependsOn: [a]", holds), profile("c", "dependsOn: [b]", smoke)},
 			[]string{"unhealthy [fail] " + failure, "blocked [pass] it waits for a: " + failure, "blocked [skipped] it waits for a: " + failure},
 			1,
 		},

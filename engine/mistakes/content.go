@@ -23,7 +23,8 @@ func InContent(ctx context.Context, s *state.State, tools render.Tools, clusters
 	sites := make([]lint.Site, len(clusters))
 	parallel.Each(len(clusters), func(i int) {
 		cluster := clusters[i]
-		sites[i] = lint.Site{Cluster: cluster.String(), KubeVersion: api.KubeVersion(cluster.Object), Entries: s.RolloutOf(cluster).Certain()}
+		entries := s.RolloutOf(cluster).Certain()
+		sites[i] = lint.Site{Cluster: cluster.String(), KubeVersion: api.KubeVersion(cluster.Object), Entries: entries}
 		sites[i].View = func() *world.View { return trusts.View(in, in.Find(ctx, cluster.Ref)) }
 	})
 	own := slices.DeleteFunc(slices.Clone(s.Graph.Profiles), func(p *rollout.Profile) bool { return !isOwn(s.Opened, p.Object) })

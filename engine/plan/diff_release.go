@@ -182,7 +182,8 @@ func (d *difference) diffManifests(old, now *inventory.Holding) {
 		case stays[h.Resource.ID]:
 		case was != nil && !was.Resource.Kept && !listed[h.Resource.ID]:
 			d.of(now.Owner).touch(DeleteResource, was, nil)
-			d.of(now.Owner).note(Detail{Reason: LeavesRelease, Before: old.Unit, After: now.Unit, Resources: []object.Ref{was.Resource.Shown()}})
+			left := []object.Ref{was.Resource.Shown()}
+			d.of(now.Owner).note(Detail{Reason: LeavesRelease, Before: old.Unit, After: now.Unit, Resources: left})
 		case was == nil:
 			added = append(added, h)
 		case !reflect.DeepEqual(was.Resource.Content, h.Resource.Content):

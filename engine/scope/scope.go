@@ -27,7 +27,7 @@ func (s Scope) ByName() bool { return s.Namespace != "" || len(s.Clusters) > 0 }
 // IncludesName reports whether a cluster is in scope, whatever its labels.
 func (s Scope) IncludesName(cluster object.Ref) bool {
 	return (s.Namespace == "" || s.Namespace == cluster.Namespace) &&
-		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, func(name string) bool { return cluster.IsNamed(name) }))
+		(len(s.Clusters) == 0 || slices.ContainsFunc(s.Clusters, cluster.IsNamed))
 }
 
 // Includes reports whether a cluster is in scope.

@@ -119,7 +119,8 @@ func (f follower) argoSource(it item, source object.Fields, all []object.Fields)
 		out.add(f.renderChart(at, install, given.err))
 	case !source.Bool("directory", "recurse") && kustomize.FileIn(at.files, at.path) != "":
 		edit := func(k *kustomize.Spec) { argoEdit(k, source.Map("kustomize")) }
-		out.add(f.build(at, kustomize.Request{Files: at.files, Folder: at.path, AsInput: true, Restricted: at.git == nil, Edit: edit}.Survey()))
+		request := kustomize.Request{Files: at.files, Folder: at.path, AsInput: true, Restricted: at.git == nil, Edit: edit}
+		out.add(f.build(at, request.Survey()))
 	default:
 		out.add(f.argoDirectory(at, source.Map("directory")))
 	}

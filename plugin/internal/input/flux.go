@@ -52,7 +52,8 @@ func (f follower) fluxApplier(it item, spec object.Fields, ref object.Ref, sourc
 		cascades:  !spec.Bool("suspend") && policy != "Orphan" && (policy != "MirrorPrune" || spec.Bool("prune")),
 		elsewhere: spec["kubeConfig"] != nil,
 		spares: func(o *object.Object, _ bool) bool {
-			return isMarked(o, fluxKustomization.Group+"/prune", "disabled") || isMarked(o, fluxKustomization.Group+"/reconcile", "disabled")
+			return isMarked(o, fluxKustomization.Group+"/prune", "disabled") ||
+				isMarked(o, fluxKustomization.Group+"/reconcile", "disabled")
 		},
 	}
 	address := f.addressOf(ref, source, spec.String("path"))

@@ -84,7 +84,8 @@ func (a *applied) reportGaps(r *relevance) {
 		switch {
 		case g.faults != nil:
 		case g.broken:
-			fault := &manifest.Error{File: g.File, Text: "the kustomization cannot be built: " + g.Detail, Code: finding.BadInput, Excludable: true}
+			text := "the kustomization cannot be built: " + g.Detail
+			fault := &manifest.Error{File: g.File, Text: text, Code: finding.BadInput, Excludable: true}
 			a.Faults = append(a.Faults, Fault{fault, true})
 		default:
 			a.Findings = append(a.Findings, g.finding(finding.KustomizationIgnored, "it is not built, so not all its objects are known: "))
@@ -168,7 +169,8 @@ func (s *state) pathGaps() (gaps []world.Gap, findings []finding.Finding) {
 	if s.commit == nil {
 		if !slices.ContainsFunc(s.candidates, func(c *candidate) bool { return len(c.items)+len(c.gaps) > 0 }) {
 			// As when the command that was to write it failed.
-			gaps = append(gaps, world.Gap{Reason: world.UnreadableFile, Subject: phrase.Some(s.From), Detail: "the earlier state holds no object"})
+			empty := world.Gap{Reason: world.UnreadableFile, Subject: phrase.Some(s.From), Detail: "the earlier state holds no object"}
+			gaps = append(gaps, empty)
 		}
 		return gaps, nil
 	}

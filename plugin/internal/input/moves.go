@@ -98,7 +98,8 @@ func (a *applied) holderGaps(before *applied) (gaps []world.Gap) {
 		for _, holder := range by.reads {
 			isKept := slices.ContainsFunc(a.items, func(it item) bool { return it.Object != nil && it.Ref == holder })
 			if before.find(holder) != nil && !isKept {
-				gaps = append(gaps, gapAt(by.item, world.Generator, "it takes values from "+holder.String()+", which is no longer applied").Gap)
+				detail := "it takes values from " + holder.String() + ", which is no longer applied"
+				gaps = append(gaps, gapAt(by.item, world.Generator, detail).Gap)
 			}
 		}
 	}

@@ -105,7 +105,8 @@ func (s *state) sourcePayload(at place, p payload, lands, asCode bool) (out outp
 		survey := kustomize.Request{Files: at.files, Folder: at.path, AsInput: true, Edit: func(k *kustomize.Spec) {
 			k.Components = append(k.Components, slices.DeleteFunc(p.StringList("components"), open.MatchString)...)
 		}}.Survey()
-		if !lands && !slices.ContainsFunc(survey.Paths(), func(name string) bool { return s.topicsBelow(at.at(name)).has(sveltosObjects) }) {
+		holdsSveltosObjects := func(name string) bool { return s.topicsBelow(at.at(name)).has(sveltosObjects) }
+		if !lands && !slices.ContainsFunc(survey.Paths(), holdsSveltosObjects) {
 			return output{claims: append(s.claimsOf(at, survey), claim{key: s.keyOf(at)})}
 		}
 		out = s.build(at, survey).intoNamespace(p.String("targetNamespace"))

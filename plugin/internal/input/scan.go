@@ -67,7 +67,8 @@ func (s *state) scan() error {
 func (s *state) surveyKustomizations() {
 	parallel.Each(len(s.candidates), func(i int) {
 		if c := s.candidates[i]; c.sort == kustomization {
-			c.survey = kustomize.Request{Files: c.at.files, Folder: c.at.path, AsInput: true, Restricted: c.named || c.at.git == nil}.Survey()
+			restricted := c.named || c.at.git == nil
+			c.survey = kustomize.Request{Files: c.at.files, Folder: c.at.path, AsInput: true, Restricted: restricted}.Survey()
 		}
 	})
 	s.included = claims{}

@@ -112,7 +112,8 @@ func dropped(before, after map[object.Ref][]holding, later *state) (found [][]ho
 			}
 		}
 		letsGo := func(h holding) bool {
-			return !h.loose && h.root != kept[ref] && !slices.ContainsFunc(after[ref], func(other holding) bool { return other.root == h.root })
+			sameRoot := func(other holding) bool { return other.root == h.root }
+			return !h.loose && h.root != kept[ref] && !slices.ContainsFunc(after[ref], sameRoot)
 		}
 		if kept[ref] != "" && slices.ContainsFunc(copies, letsGo) {
 			found = append(found, copies)

@@ -56,7 +56,8 @@ func (a *applied) sweep(before *applied, r *relevance) {
 			}
 		}
 		if taken != nil {
-			a.Findings = append(a.Findings, finding.DeletedWith.New("it is deleted, and takes %s with it", phrase.Some(taken)).At(c.Object, ""))
+			found := finding.DeletedWith.New("it is deleted, and takes %s with it", phrase.Some(taken))
+			a.Findings = append(a.Findings, found.At(c.Object, ""))
 		}
 		if !c.isElsewhere() {
 			own = append(own, c)

@@ -26,7 +26,8 @@ func (s *state) remoteChart(release item, name string, given ...any) (out output
 	case topicsOf(spec).has(sveltosObjects):
 		g = gapAt(release, world.UnbuiltFolder, "its values hold Sveltos' objects, and its chart is not in this repository", spec)
 	case name != "" && slices.ContainsFunc(s.charts, isPublished):
-		g = gapAt(release, world.UnbuiltFolder, "its chart may be a copy of the one in this repository, which holds Sveltos' objects", given...)
+		g = gapAt(release, world.UnbuiltFolder,
+			"its chart may be a copy of the one in this repository, which holds Sveltos' objects", given...)
 		g.quiet = true
 	default:
 		return out

@@ -72,7 +72,8 @@ func (b *bench) againstEach(name string, plan program, baselineName string, once
 	medians, err := b.race(plan, once)
 	if err == nil {
 		all := medians[1].time * 2 * renderedClusters / time.Duration(runtime.GOMAXPROCS(0))
-		row(name, short(medians[0].time), baselineName+" for each", short(all), fmt.Sprintf("1/%.0f", all.Seconds()/medians[0].time.Seconds()))
+		share := fmt.Sprintf("1/%.0f", all.Seconds()/medians[0].time.Seconds())
+		row(name, short(medians[0].time), baselineName+" for each", short(all), share)
 	}
 	return err
 }

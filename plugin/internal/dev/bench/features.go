@@ -33,9 +33,11 @@ func (b *bench) features() error {
 	}
 	example := filepath.Join(testenv.Root(), "testdata", "examples", "fleet")
 	for _, file := range []string{"classifiers/production.yaml", "profiles/certs.yaml"} {
-		err = cmp.Or(err, b.pair("lint of "+filepath.Base(file), b.plugin("lint", "-f", filepath.Join(example, file)), "version", b.plugin("version")))
+		lint := b.plugin("lint", "-f", filepath.Join(example, file))
+		err = cmp.Or(err, b.pair("lint of "+filepath.Base(file), lint, "version", b.plugin("version")))
 	}
-	return cmp.Or(err, b.pair("plan, 10,000 clusters", b.plugin("plan", "-f", large.path), "classify", b.plugin("classify", "-f", large.path)),
+	return cmp.Or(err,
+		b.pair("plan, 10,000 clusters", b.plugin("plan", "-f", large.path), "classify", b.plugin("classify", "-f", large.path)),
 		b.graphs(), b.health(), b.suite(example))
 }
 
@@ -73,22 +75,26 @@ func (b *bench) health() error {
 				"        return {healthy = up == obj.spec.replicas, message = up .. \" are up\"}\n      end"
 		}
 		documents = append(documents, fleetgen.Profile(fmt.Sprintf("app-%d", n), "checked: 'yes'")+fmt.Sprintf(
-			"  validateHealths:\n  - name: up\n    featureID: Helm\n    group: apps\n    version: v1\n    kind: Deployment\n    namespace: app-%d\n    %s\n", n, test))
+			"  validateHealths:\n  - name: up\n    featureID: Helm\n"+
+				"    group: apps\n    version: v1\n    kind: Deployment\n    namespace: app-%d\n    %s\n", n, test))
 	}
 	for index := range clusters {
 		name := fmt.Sprintf("c%d", index)
 		snapshot := "apiVersion: kubectl-sveltos.io/v1alpha1\nkind: ClusterSnapshot\nmetadata:\n  name: " + name +
 			"\nspec:\n  cluster: {kind: SveltosCluster, namespace: fleet, name: " + name + "}\n  objects:\n"
 		for n := range checks * objects {
-			snapshot += fmt.Sprintf("  - apiVersion: apps/v1\n    kind: Deployment\n    metadata:\n      name: part-%d\n      namespace: app-%d\n"+
+			snapshot += fmt.Sprintf("  - apiVersion: apps/v1\n    kind: Deployment\n"+
+				"    metadata:\n      name: part-%d\n      namespace: app-%d\n"+
 				"    spec:\n      replicas: 2\n    status:\n      availableReplicas: 2\n", n, n/objects)
 		}
 		documents = append(documents, snapshot,
-			"apiVersion: lib.projectsveltos.io/v1beta1\nkind: SveltosCluster\nmetadata:\n  name: "+name+"\n  namespace: fleet\n  labels: {checked: 'yes'}\n")
+			"apiVersion: lib.projectsveltos.io/v1beta1\nkind: SveltosCluster\n"+
+				"metadata:\n  name: "+name+"\n  namespace: fleet\n  labels: {checked: 'yes'}\n")
 	}
 	path, err := b.write("health.yaml", strings.Join(documents, "---\n"))
 	// rbac reads the files, and with no classifier does nothing else.
-	return cmp.Or(err, b.pair("validate, 1,000 clusters × 12 checks × 3 objects", b.plugin("validate", "-f", path), "reading the files", b.plugin("rbac", "-f", path)))
+	return cmp.Or(err, b.pair("validate, 1,000 clusters × 12 checks × 3 objects",
+		b.plugin("validate", "-f", path), "reading the files", b.plugin("rbac", "-f", path)))
 }
 
 func (b *bench) suite(example string) error {

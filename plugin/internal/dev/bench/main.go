@@ -25,7 +25,8 @@ type bench struct {
 
 func main() {
 	b := &bench{ctx: context.Background()}
-	only := flag.String("only", "sizes,shapes,features,rendering,tenfold,repository,live,watch", "the parts to run; also growth (100,000 clusters)")
+	only := flag.String("only", "sizes,shapes,features,rendering,tenfold,repository,live,watch",
+		"the parts to run; also growth (100,000 clusters)")
 	sizes := flag.String("sizes", "10,1000,10000", "numbers of clusters")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each program, of which the median counts")
 	flag.Uint64Var(&b.seed, "seed", 1, "the generator's seed")

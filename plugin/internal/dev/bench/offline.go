@@ -100,7 +100,8 @@ func (b *bench) bySize() error {
 			return err
 		}
 	}
-	heading("The other commands", "clusters", "baseline", "plan --from", "classify -o json", "show", "explain", "graph", "validate", "properties", "rbac")
+	heading("The other commands", "clusters", "baseline",
+		"plan --from", "classify -o json", "show", "explain", "graph", "validate", "properties", "rbac")
 	for i, in := range inputs {
 		changed, _, err := b.generate("changed", fleetgen.Options{Clusters: b.sizes[i], Profiles: 3})
 		if err != nil {
@@ -109,7 +110,8 @@ func (b *bench) bySize() error {
 		_, _, cluster := fleetgen.Cluster(0)
 		programs := b.mainPrograms(in)[:1]
 		for _, args := range [][]string{
-			{"plan", "--from", changed.path}, {"classify", "-o", "json"}, {"show", "classifier-labels"}, {"explain", cluster, "--profile", "ledger"},
+			{"plan", "--from", changed.path}, {"classify", "-o", "json"}, {"show", "classifier-labels"},
+			{"explain", cluster, "--profile", "ledger"},
 			{"graph"}, {"validate"}, {"properties"}, {"rbac"},
 		} {
 			programs = append(programs, b.plugin(append(args, "-f", in.path)...))
@@ -179,7 +181,8 @@ func (b *bench) asJSON(in *input, documents []string) error {
 	for i, o := range objects {
 		items[i] = o.Content
 	}
-	text, failure := json.MarshalIndent(map[string]any{"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items}, "", "  ")
+	resourceList := map[string]any{"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items}
+	text, failure := json.MarshalIndent(resourceList, "", "  ")
 	if err = cmp.Or(err, failure); err == nil {
 		in.path, err = b.write("list.json", string(text))
 		in.resourceList = in.path

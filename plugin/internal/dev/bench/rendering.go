@@ -70,6 +70,7 @@ func (b *bench) oneLabel() error {
 	return cmp.Or(
 		b.pair("plan of one label", plan, "classify", classify),
 		b.pair("template of one cluster", template, "classify", classify),
-		b.pair("lint, which renders all content", b.plugin("lint", "-f", path, "--charts", filepath.Join(b.dir, "charts")), "classify", classify),
+		b.pair("lint, which renders all content",
+			b.plugin("lint", "-f", path, "--charts", filepath.Join(b.dir, "charts")), "classify", classify),
 	)
 }

@@ -53,7 +53,8 @@ func (b *bench) writeRepository(root string, manifests int) (err error) {
 	for i := range otherFiles {
 		folder := fmt.Sprintf("services/%d/%d", i/1000, i/20%50)
 		if i%10 < manifests {
-			write(fmt.Sprintf("%s/%d.yaml", folder, i), fmt.Sprintf("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: app-%d\n", i))
+			deployment := fmt.Sprintf("apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: app-%d\n", i)
+			write(fmt.Sprintf("%s/%d.yaml", folder, i), deployment)
 		} else {
 			write(fmt.Sprintf("%s/%d.go", folder, i), fmt.Sprintf("package app\n\nconst number = %d\n", i))
 		}

@@ -55,8 +55,10 @@ func Payload(name string, resources int) string {
 // KustomizeProfile deploys the folder apps of an archive, which is in base64, on every cluster.
 func KustomizeProfile(name, archive string) []string {
 	return []string{
-		profileHead(name, Everywhere) + "  kustomizationRefs:\n  - {kind: ConfigMap, namespace: payloads, name: " + name + ", path: apps}\n",
-		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + name + ", namespace: payloads}\nbinaryData:\n  kustomize.tar.gz: " + archive + "\n",
+		profileHead(name, Everywhere) +
+			"  kustomizationRefs:\n  - {kind: ConfigMap, namespace: payloads, name: " + name + ", path: apps}\n",
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: " + name + ", namespace: payloads}\n" +
+			"binaryData:\n  kustomize.tar.gz: " + archive + "\n",
 	}
 }
 
