@@ -142,9 +142,8 @@ func (w *rewriter) pipeInto(function string, pipe *parse.PipeNode, arguments ...
 // pipe turns `A | f B` into one command, `f B (A)`.
 func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	w.carries = w.carries || pipe.IsAssign && w.inLoop
-	outside := w.commands
-	defer func() { w.commands = outside }()
-	w.commands += len(pipe.Cmds)
+	w.commands++ // each command of a pipeline comes here again, as the argument of the next
+	defer func() { w.commands-- }()
 	if w.commands > maxCommands {
 		w.tooDeep = true
 		return
