@@ -3,9 +3,10 @@ package template
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"text/template/parse"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template/build"
 )
 
 // The functions that a rewritten tree calls. Templates cannot name them: they do not exist yet when one is parsed.
@@ -36,6 +37,8 @@ const (
 	maxActions = 100_000
 	// maxCommands is for the commands of one action that lie inside each other, or in one pipeline.
 	maxCommands = 10_000
+	// maxOperands bounds the memory of a rewritten tree.
+	maxOperands = 300_000
 	// maxBlocks is for the blocks and template calls that a run is inside of.
 	maxBlocks = 100_000
 )
@@ -75,6 +78,9 @@ func (w *rewriter) rewrite(tree *parse.Tree) error {
 	}
 	w.list(tree.Root)
 	startWithTick(tree.Root)
+	if w.operands > maxOperands {
+		return &Error{Text: fmt.Sprintf("the template is over the limit of %d operands", maxOperands), Limit: true}
+	}
 	if w.tooDeep {
 		return &Error{Text: fmt.Sprintf("an action is over the limit of %d commands in a row", maxCommands), Limit: true}
 	}
@@ -97,7 +103,7 @@ func (w *rewriter) list(list *parse.ListNode) {
 			if w.guarded = len(typed.Pipe.Decl) > 0; w.guarded { // the variable may be tested later
 				w.pipe(typed.Pipe)
 			} else {
-				w.pipeInto(output, typed.Pipe, number(typed.Pos, w.line(typed.Pos)))
+				w.pipeInto(output, typed.Pipe, build.Number(typed.Pos, w.line(typed.Pos)))
 			}
 		case *parse.IfNode:
 			w.branch(&typed.BranchNode, w.dotMayBeRoot)
@@ -112,7 +118,7 @@ func (w *rewriter) list(list *parse.ListNode) {
 				w.pipe(typed.Pipe)
 			}
 			at := typed.Pos
-			nodes = append(nodes, action(at, descend, number(at, w.blocks)), node, action(at, descend, number(at, -w.blocks)))
+			nodes = append(nodes, build.Action(at, descend, build.Number(at, w.blocks)), node, build.Action(at, descend, build.Number(at, -w.blocks)))
 			continue
 		}
 		nodes = append(nodes, node)
@@ -125,7 +131,7 @@ func (w *rewriter) branch(node *parse.BranchNode, dotMayBeRoot bool) {
 	w.guarded = true
 	isLoop := node.NodeType == parse.NodeRange
 	w.carries = w.carries || node.Pipe.IsAssign || len(node.Pipe.Decl) > 0 && !isLoop && node.ElseList != nil
-	w.pipeInto(decide, node.Pipe, boolean(node.Pos, isLoop))
+	w.pipeInto(decide, node.Pipe, build.Bool(node.Pos, isLoop))
 	outside, inLoop, reach := w.dotMayBeRoot, w.inLoop, w.reach
 	w.dotMayBeRoot, w.inLoop, w.reach = dotMayBeRoot, inLoop || isLoop, max(reach, InBranch)
 	w.list(node.List)
@@ -136,7 +142,7 @@ func (w *rewriter) branch(node *parse.BranchNode, dotMayBeRoot bool) {
 
 func (w *rewriter) pipeInto(function string, pipe *parse.PipeNode, arguments ...parse.Node) {
 	w.pipe(pipe)
-	pipe.Cmds = append(pipe.Cmds, command(pipe.Pos, append([]parse.Node{identifier(pipe.Pos, function)}, arguments...)...))
+	pipe.Cmds = append(pipe.Cmds, build.Call(pipe.Pos, function, arguments...))
 }
 
 // pipe turns `A | f B` into one command, `f B (A)`.
@@ -150,19 +156,22 @@ func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	}
 	nested := pipe.Cmds[0]
 	for _, next := range pipe.Cmds[1:] {
-		nested = command(next.Pos, append(next.Args, group(nested))...)
+		nested = build.Command(next.Pos, append(next.Args, build.Group(nested))...)
 	}
 	pipe.Cmds = []*parse.CommandNode{w.command(nested)}
 }
 
 func (w *rewriter) command(cmd *parse.CommandNode) *parse.CommandNode {
+	if w.operands += len(cmd.Args); w.operands > maxOperands {
+		return cmd
+	}
 	at, head, arguments := cmd.Pos, cmd.Args[0], cmd.Args[1:]
 	if function, isCall := head.(*parse.IdentifierNode); isCall {
 		return w.call(at, function.Ident, arguments)
 	}
 	receiver, fields := splitChain(head)
 	if len(fields) == 0 {
-		return command(at, w.values(cmd.Args)...)
+		return build.Command(at, w.values(cmd.Args)...)
 	}
 	if w.mayBeRoot(receiver) {
 		w.use(at, fields)
@@ -186,10 +195,10 @@ func (w *rewriter) value(node parse.Node) parse.Node {
 		w.pipe(typed)
 		return typed
 	case *parse.IdentifierNode:
-		return group(w.call(typed.Pos, typed.Ident, nil))
+		return build.Group(w.call(typed.Pos, typed.Ident, nil))
 	}
 	if _, fields := splitChain(node); len(fields) > 0 {
-		return group(w.command(command(node.Position(), node)))
+		return build.Group(w.command(build.Command(node.Position(), node)))
 	}
 	if w.mayBeRoot(node) {
 		w.use(node.Position(), nil)
@@ -217,8 +226,8 @@ func (w *rewriter) call(at parse.Pos, function string, arguments []parse.Node) *
 		// `index .Cluster.metadata.labels "env"` reads only that label.
 		w.Uses[noted].Path = slices.Concat(w.Uses[noted].Path, constants(arguments[1:]))
 	}
-	entered := command(at, slices.Concat([]parse.Node{identifier(at, enterCall), text(at, function)}, rewritten)...)
-	return unlessAnswered(entered, command(at, append([]parse.Node{identifier(at, function)}, passedOn(at, rewritten, 0)...)...))
+	entered := build.Command(at, slices.Concat([]parse.Node{build.Identifier(at, enterCall), build.Text(at, function)}, rewritten)...)
+	return unlessAnswered(entered, build.Command(at, append([]parse.Node{build.Identifier(at, function)}, passedOn(at, rewritten, 0)...)...))
 }
 
 // readsRoot reports whether a node may be the root, or a field of it.
@@ -276,15 +285,15 @@ func constants(nodes []parse.Node) (texts []string) {
 }
 
 func readFields(at parse.Pos, receiver parse.Node, fields []string, arguments []parse.Node) *parse.CommandNode {
-	call := []parse.Node{identifier(at, enterField), text(at, strings.Join(fields, ".")), receiver}
-	entered := command(at, slices.Concat(call, arguments)...)
+	call := []parse.Node{build.Identifier(at, enterField), build.Text(at, strings.Join(fields, ".")), receiver}
+	entered := build.Command(at, slices.Concat(call, arguments)...)
 	chain := &parse.ChainNode{NodeType: parse.NodeChain, Pos: at, Node: stored(at, 0), Field: fields}
-	return unlessAnswered(entered, command(at, append([]parse.Node{chain}, passedOn(at, arguments, 1)...)...))
+	return unlessAnswered(entered, build.Command(at, append([]parse.Node{chain}, passedOn(at, arguments, 1)...)...))
 }
 
 func unlessAnswered(entered, usual *parse.CommandNode) *parse.CommandNode {
 	at := entered.Pos
-	return command(at, identifier(at, leaveCall), group(command(at, identifier(at, "or"), group(entered), group(usual))))
+	return build.Call(at, leaveCall, build.Group(build.Command(at, build.Identifier(at, "or"), build.Group(entered), build.Group(usual))))
 }
 
 // passedOn returns nodes for arguments that were evaluated and stored, from an index on.
@@ -300,45 +309,18 @@ func passedOn(at parse.Pos, arguments []parse.Node, first int) []parse.Node {
 }
 
 func logic(at parse.Pos, function string, operands []parse.Node) *parse.CommandNode {
-	goesOn := boolean(at, function == "and")
-	nodes := []parse.Node{identifier(at, function), group(command(at, identifier(at, beginLogic), goesOn))}
+	goesOn := build.Bool(at, function == "and")
+	nodes := []parse.Node{build.Identifier(at, function), build.Group(build.Call(at, beginLogic, goesOn))}
 	for _, node := range operands {
-		nodes = append(nodes, group(command(at, identifier(at, operand), node)))
+		nodes = append(nodes, build.Group(build.Call(at, operand, node)))
 	}
-	return command(at, identifier(at, endLogic), group(command(at, nodes...)))
+	return build.Call(at, endLogic, build.Group(build.Command(at, nodes...)))
 }
 
 func startWithTick(list *parse.ListNode) {
-	list.Nodes = slices.Insert(list.Nodes, 0, action(list.Pos, tick))
-}
-
-func action(at parse.Pos, function string, arguments ...parse.Node) parse.Node {
-	call := command(at, append([]parse.Node{identifier(at, function)}, arguments...)...)
-	return &parse.ActionNode{NodeType: parse.NodeAction, Pos: at, Pipe: group(call)}
+	list.Nodes = slices.Insert(list.Nodes, 0, build.Action(list.Pos, tick))
 }
 
 func stored(at parse.Pos, index int) parse.Node {
-	return group(command(at, identifier(at, argument), number(at, index)))
-}
-
-func number(at parse.Pos, value int) parse.Node {
-	return &parse.NumberNode{NodeType: parse.NodeNumber, Pos: at, IsInt: true, Int64: int64(value), Text: strconv.Itoa(value)}
-}
-
-func boolean(at parse.Pos, value bool) parse.Node {
-	return &parse.BoolNode{NodeType: parse.NodeBool, Pos: at, True: value}
-}
-
-func command(at parse.Pos, nodes ...parse.Node) *parse.CommandNode {
-	return &parse.CommandNode{NodeType: parse.NodeCommand, Pos: at, Args: nodes}
-}
-
-func group(cmd *parse.CommandNode) *parse.PipeNode {
-	return &parse.PipeNode{NodeType: parse.NodePipe, Pos: cmd.Pos, Cmds: []*parse.CommandNode{cmd}}
-}
-
-func identifier(at parse.Pos, name string) parse.Node { return parse.NewIdentifier(name).SetPos(at) }
-
-func text(at parse.Pos, value string) parse.Node {
-	return &parse.StringNode{NodeType: parse.NodeString, Pos: at, Quoted: strconv.Quote(value), Text: value}
+	return build.Group(build.Call(at, argument, build.Number(at, index)))
 }

@@ -61,6 +61,8 @@ type Template struct {
 	source
 	limits Limits
 	parsed *gotemplate.Template
+	// operands counts the functions and arguments of its commands.
+	operands int
 	// mutates is set if it may change its data.
 	mutates bool
 	// carries is set if a variable takes a value from one turn of a loop to the next, or from a condition to its else.

@@ -162,6 +162,7 @@ func TestLimits(t *testing.T) {
 		`{{ $_ := set (getResource "facts") "d" (getResource "facts") }}{{ copy "facts" }}`,
 		`{{ $s := repeat 100000 "x" }}{{ replace "x" $s $s }}`,
 		strings.Repeat("{{if 1}}", 1_000_000), "{{ 1" + strings.Repeat("|not", 100_000) + " }}",
+		"{{ and" + strings.Repeat(" 1", maxOperands) + " }}",
 	} {
 		_, err := execute(t, text)
 		if fault, is := errors.AsType[*Error](err); !is || !fault.Limit {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"text/template/parse"
+
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/template/build"
 )
 
 // The functions that a guarded tree calls. Templates cannot name them: they do not exist yet when one is parsed.
@@ -86,7 +88,7 @@ func (g *guard) statement(node parse.Node) []parse.Node {
 	case *parse.ActionNode:
 		g.pipe(typed.Pipe)
 		if len(typed.Pipe.Decl) == 0 && !g.givesText(typed.Pipe) {
-			typed.Pipe.Cmds = append(typed.Pipe.Cmds, call(at, printable))
+			typed.Pipe.Cmds = append(typed.Pipe.Cmds, build.Call(at, printable))
 		}
 	case *parse.IfNode:
 		g.branch(&typed.BranchNode)
@@ -94,10 +96,10 @@ func (g *guard) statement(node parse.Node) []parse.Node {
 		g.branch(&typed.BranchNode)
 	case *parse.RangeNode:
 		g.branch(&typed.BranchNode)
-		typed.List.Nodes = slices.Insert(typed.List.Nodes, 0, action(at, tick))
+		typed.List.Nodes = slices.Insert(typed.List.Nodes, 0, build.Action(at, tick))
 	case *parse.TemplateNode:
 		g.pipe(typed.Pipe)
-		return []parse.Node{action(at, enter), node, action(at, leave)}
+		return []parse.Node{build.Action(at, enter), node, build.Action(at, leave)}
 	}
 	return []parse.Node{node}
 }
@@ -135,11 +137,11 @@ func (g *guard) pipe(pipe *parse.PipeNode) {
 		for i, argument := range command.Args {
 			command.Args[i] = g.operand(argument)
 			if compares && i >= first && !isConstant(argument) {
-				command.Args[i] = group(call(argument.Position(), check, command.Args[i]))
+				command.Args[i] = build.Group(build.Call(argument.Position(), check, command.Args[i]))
 			}
 		}
 		if compares && len(guarded) > 0 && len(command.Args) >= first {
-			guarded = append(guarded, call(command.Pos, check))
+			guarded = append(guarded, build.Call(command.Pos, check))
 		}
 		guarded = append(guarded, command)
 	}
@@ -176,9 +178,9 @@ func guardMethods(node, receiver parse.Node, fields []string) parse.Node {
 		return node
 	}
 	if method > 0 {
-		receiver = guardMethods(chain(at, receiver, fields[:method]), receiver, fields[:method])
+		receiver = guardMethods(build.Chain(at, receiver, fields[:method]), receiver, fields[:method])
 	}
-	return chain(at, group(call(at, methodGuards[fields[method]], receiver)), fields[method:])
+	return build.Chain(at, build.Group(build.Call(at, methodGuards[fields[method]], receiver)), fields[method:])
 }
 
 // functionOf returns the name of the function that a command calls, or "".
@@ -196,21 +198,4 @@ func isEmptyText(node parse.Node) bool {
 
 func isConstant(node parse.Node) bool {
 	return slices.Contains([]parse.NodeType{parse.NodeString, parse.NodeNumber, parse.NodeBool, parse.NodeNil}, node.Type())
-}
-
-func call(at parse.Pos, function string, arguments ...parse.Node) *parse.CommandNode {
-	name := parse.NewIdentifier(function).SetPos(at)
-	return &parse.CommandNode{NodeType: parse.NodeCommand, Pos: at, Args: append([]parse.Node{name}, arguments...)}
-}
-
-func group(command *parse.CommandNode) *parse.PipeNode {
-	return &parse.PipeNode{NodeType: parse.NodePipe, Pos: command.Pos, Cmds: []*parse.CommandNode{command}}
-}
-
-func action(at parse.Pos, function string) parse.Node {
-	return &parse.ActionNode{NodeType: parse.NodeAction, Pos: at, Pipe: group(call(at, function))}
-}
-
-func chain(at parse.Pos, receiver parse.Node, fields []string) parse.Node {
-	return &parse.ChainNode{NodeType: parse.NodeChain, Pos: at, Node: receiver, Field: fields}
 }

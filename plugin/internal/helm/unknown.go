@@ -18,10 +18,10 @@ var examiningFunctions = strings.Fields("add add1 add1f addf atoi ceil contains 
 	"fromJson fromJsonArray fromYaml fromYamlArray get has hasKey hasPrefix hasSuffix int int64 max maxf min minf mod mul mulf " +
 	"mustFromJson mustHas mustRegexFind mustRegexFindAll mustRegexMatch mustRegexSplit omit pick pluck regexFind regexFindAll " +
 	"regexMatch regexSplit round semver semverCompare split splitList splitn sub subf toDecimal " +
-	"mustWithout sortAlpha without")
+	"mustUniq mustWithout sortAlpha uniq without")
 
 // searchingFunctions examine the items of a list too.
-var searchingFunctions = strings.Fields("deepEqual has mustHas mustWithout sortAlpha without")
+var searchingFunctions = strings.Fields("deepEqual has mustHas mustUniq mustWithout sortAlpha uniq without")
 
 func errUnknown(text string) error { return fmt.Errorf("it tests %s", text) }
 
