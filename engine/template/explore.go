@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"regexp"
+	"strings"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/marker"
 )
@@ -24,6 +25,8 @@ type Assumptions map[question]int
 type question struct {
 	marker string
 	isLoop bool
+	// through names the functions that carried the marker there. Such as toString can make a false value true.
+	through string
 }
 
 const (
@@ -91,8 +94,8 @@ func (a Assumptions) refined(q question) (more []Assumptions) {
 }
 
 // decide takes the value of an if, a with or a range.
-func (r *run) decide(isLoop bool, value any) (any, error) {
-	q := question{directMarker(value), isLoop}
+func (r *run) decide(isLoop bool, through string, value any) (any, error) {
+	q := question{directMarker(value), isLoop, through}
 	if q.marker == "" {
 		return value, nil
 	}
@@ -114,19 +117,35 @@ func (r *run) decide(isLoop bool, value any) (any, error) {
 
 var (
 	anyAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	comment   = regexp.MustCompile(`(?s)^\{\{-?\s*/\*.*\*/\s*-?\}\}$`)
 	// silentAction prints nothing of its own.
 	silentAction = regexp.MustCompile(`^\{\{-?\s*((if|else|end|range|with)\b|/\*|\$\w*\s*:?=)`)
 )
 
 // Sketch returns the outcome of a template that fails: the text of all its branches, with a marker for each value that it prints.
 func Sketch(text string) []Outcome {
-	sketch := anyAction.ReplaceAllStringFunc(text, func(action string) string {
-		if silentAction.MatchString(action) {
-			return ""
+	var sketch strings.Builder
+	for {
+		at := anyAction.FindStringIndex(text)
+		if at == nil {
+			return []Outcome{{Text: sketch.String() + text, Fails: true}}
 		}
-		return marker.Derive(marker.New(FailingOutput), action)
-	})
-	return []Outcome{{Text: sketch, Fails: true}}
+		action := firstAction(text[at[0]:at[1]])
+		sketch.WriteString(text[:at[0]])
+		if !silentAction.MatchString(action) {
+			sketch.WriteString(marker.Derive(marker.New(FailingOutput), action))
+		}
+		text = text[at[0]+len(action):]
+	}
+}
+
+// firstAction ends an action that was left open at its line, so that it does not swallow the resources after it.
+func firstAction(text string) string {
+	line, rest, _ := strings.Cut(text, "\n")
+	if !comment.MatchString(text) && (strings.Contains(rest, "{{") || strings.Contains(rest, "kind:")) {
+		return line
+	}
+	return text
 }
 
 // FailingOutput is the origin of what a template would give that fails.

@@ -19,6 +19,7 @@ func TestExplore(t *testing.T) {
 		`{{ with .A }}{{ .x }}{{ else }}-{{ end }}`:                      "- ?",
 		`{{ range $i, $x := .A }}{{ $i }}={{ $x }};{{ else }}-{{ end }}`: "- ?=?; ?=?;?=?;",
 		`{{ $x := 1 }}{{ if .A }}{{ $x = 2 }}{{ end }}{{ $x }}`:          "1 2",
+		`{{ if .A }}a{{ else }}-{{ end }}{{ if toString .A }}s{{ end }}`: "- -s a as",
 		// None of these can be told in full.
 		`{{ if .A }}{{ fail "no" }}{{ end }}`:                     "",
 		`{{ $x := 1 }}{{ range .A }}{{ $x = add1 $x }}{{ end }}`:  "",
@@ -36,6 +37,20 @@ func TestExplore(t *testing.T) {
 		}
 		if slices.Sort(got); strings.Join(got, " ") != want {
 			t.Errorf("%s: %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestSketch(t *testing.T) {
+	for text, want := range map[string]string{
+		"{{ if .A }}a: {{ .B }}{{ end }}":       "a: ?",
+		"a: {{ print\n  .B }}":                  "a: ?",
+		"{{/*\nkind: A\n*/}}b":                  "b",
+		"{{ if .A\nkind: A\n{{ end }}":          "\nkind: A\n",
+		"a: {{ .A }\nkind: B\nb: {c: {d: 1}}\n": "a: ?\nkind: B\nb: {c: {d: 1}}\n",
+	} {
+		if got := marker.Replace(template.Sketch(text)[0].Text, "?"); got != want {
+			t.Errorf("%q: %q, want %q", text, got, want)
 		}
 	}
 }

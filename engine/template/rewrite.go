@@ -57,6 +57,8 @@ type rewriter struct {
 	// reach and guarded hold for the node that is being rewritten.
 	reach   Reach
 	guarded bool
+	// carriers are the carrying functions that were met since the last condition began.
+	carriers []string
 	// blocks and commands count those that the node is inside of, and tooDeep is set once commands was past its limit.
 	blocks, commands int
 	tooDeep          bool
@@ -131,7 +133,10 @@ func (w *rewriter) branch(node *parse.BranchNode, dotMayBeRoot bool) {
 	w.guarded = true
 	isLoop := node.NodeType == parse.NodeRange
 	w.carries = w.carries || node.Pipe.IsAssign || len(node.Pipe.Decl) > 0 && !isLoop && node.ElseList != nil
-	w.pipeInto(decide, node.Pipe, build.Bool(node.Pos, isLoop))
+	w.carriers = nil
+	w.pipe(node.Pipe)
+	through := build.Text(node.Pos, strings.Join(w.carriers, " "))
+	node.Pipe.Cmds = append(node.Pipe.Cmds, build.Call(node.Pos, decide, build.Bool(node.Pos, isLoop), through))
 	outside, inLoop, reach := w.dotMayBeRoot, w.inLoop, w.reach
 	w.dotMayBeRoot, w.inLoop, w.reach = dotMayBeRoot, inLoop || isLoop, max(reach, InBranch)
 	w.list(node.List)
@@ -208,6 +213,9 @@ func (w *rewriter) value(node parse.Node) parse.Node {
 
 func (w *rewriter) call(at parse.Pos, function string, arguments []parse.Node) *parse.CommandNode {
 	w.functions[function] = true
+	if slices.Contains(carrying, function) {
+		w.carriers = append(w.carriers, function)
+	}
 	w.mutates = w.mutates || slices.Contains(mutating, function)
 	reach, guarded := w.reach, w.guarded
 	defer func() { w.reach, w.guarded = reach, guarded }()

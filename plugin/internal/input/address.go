@@ -168,7 +168,7 @@ func (s *state) reach(it item, a address) (found located, out output) {
 	out.gaps = []gap{moves}
 	if found.certainty == perhapsHere && speaks {
 		unfollowed := gapAt(it, world.RemoteContent,
-			"its URL is no Git remote, but this repository has its path; if it is this one, give --source", it.Content["spec"])
+			"its URL is no Git remote, but this repository has its path; if it is this one, give --source", withoutTiming(it.Content.Map("spec")))
 		unfollowed.mayCome, unfollowed.quiet = true, true
 		out.gaps = append(out.gaps, unfollowed)
 		for _, written := range a.paths {
@@ -179,4 +179,12 @@ func (s *state) reach(it item, a address) (found located, out output) {
 		found.tree = nil
 	}
 	return found, out
+}
+
+// withoutTiming returns an applier's spec without what only says when it acts, and what it waits for.
+func withoutTiming(spec object.Fields) object.Fields {
+	for _, field := range strings.Fields("dependsOn healthCheckExprs healthChecks interval retryInterval syncPolicy timeout wait") {
+		spec = spec.With(nil, field)
+	}
+	return spec
 }

@@ -145,6 +145,9 @@ func flatten(into parameters, name string, value any) {
 	}
 }
 
+// generatorsPath stands for a path that is written in a generator.
+var generatorsPath = regexp.MustCompile(`^\{\{\s*(path|\.path\.path)\s*\}\}$`)
+
 // unfollowedSet returns a gap if a path of the set may hold Sveltos' objects. The gap covers the files that its generators read.
 func (f follower) unfollowedSet(it item) *applier {
 	spec := it.Content.Map("spec")
@@ -153,7 +156,7 @@ func (f follower) unfollowedSet(it item) *applier {
 	var paths []string
 	object.EachString(map[string]any(spec), "", func(key, text string) {
 		for _, top := range f.tops() {
-			if key == "path" {
+			if key == "path" && (!generatorsPath.MatchString(text) || !holdsAny(written, `"directories"`)) {
 				for _, at := range top.matching(text) {
 					topics, paths = topics|f.topicsBelow(at), append(paths, f.keyOf(at))
 				}

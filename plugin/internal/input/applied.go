@@ -24,6 +24,8 @@ type applied struct {
 	// gaps are made from unindexed, once all is gathered.
 	gaps      map[gapID]*gap
 	unindexed []gap
+	// broken has what the broken gaps cover.
+	broken []string
 }
 
 func (g group) management(sp *splitter, earlier, later *state, r *relevance) *Management {
@@ -67,16 +69,25 @@ func (s *state) gather(sp *splitter, sides []string, pruned map[object.Ref]bool,
 	}
 	for _, root := range s.roots {
 		a.take(root, func(it item) bool { return belongs(it.root) && !pruned[it.first().Ref] }, r)
-		a.unindexed = append(a.unindexed, slices.DeleteFunc(slices.Clone(root.gaps), func(g gap) bool { return !belongs(g.root) })...)
+		a.addGaps(slices.DeleteFunc(slices.Clone(root.gaps), func(g gap) bool { return !belongs(g.root) })...)
 	}
 	return a
+}
+
+func (a *applied) addGaps(gaps ...gap) {
+	a.unindexed = append(a.unindexed, gaps...)
+	for _, g := range gaps {
+		if g.broken {
+			a.broken = append(a.broken, g.covers...)
+		}
+	}
 }
 
 // take adds some of an expansion's objects and appliers.
 func (a *applied) take(e *expansion, isTaken func(item) bool, r *relevance) {
 	for _, it := range e.all {
 		if isTaken(it) {
-			a.unindexed = append(a.unindexed, a.add(it, r)...)
+			a.addGaps(a.add(it, r)...)
 		}
 	}
 	for _, each := range e.appliers {

@@ -29,6 +29,7 @@ var (
 const (
 	// resourcesFinalizer makes the deletion of an Application delete its objects.
 	resourcesFinalizer = "resources-finalizer.argocd.argoproj.io"
+	syncOptions        = "argocd.argoproj.io/sync-options"
 	// skipsFile, anywhere in a file of a directory, keeps Argo CD from reading it.
 	skipsFile = "+argocd:skip-file-rendering"
 )
@@ -71,7 +72,7 @@ func argoSpares(o *object.Object, applierGoes bool, defaults []string) bool {
 	if applierGoes {
 		option = "Delete"
 	}
-	own, _ := o.Annotation("argocd.argoproj.io/sync-options")
+	own, _ := o.Annotation(syncOptions)
 	for _, each := range append(strings.Split(own, ","), defaults...) {
 		if value, isOption := strings.CutPrefix(strings.TrimSpace(each), option+"="); isOption {
 			return value == "false"
@@ -104,25 +105,27 @@ func (f follower) argoSource(it item, source object.Fields, all []object.Fields)
 	root := found.tracked()
 	at := root.under(source.String("path"))
 	source = withOverrides(source, at, it.Name)
+	directory := source.Map("directory")
+	isDirectory := directory.Bool("recurse") || directory.String("include")+directory.String("exclude") != ""
 	switch {
 	case !at.isFolder() || f.excluded(root, at):
 	case source["plugin"] != nil:
 		g := gapAt(it, world.UnbuiltFolder, "it needs a plugin", source, at.digest())
 		g.matters = func(*relevance) bool { return f.topicsBelow(at).has(sveltos) }
 		out.gaps = append(out.gaps, g)
-	case source["directory"] == nil && source["kustomize"] == nil && at.join(chartFile).exists():
+	case !isDirectory && source["kustomize"] == nil && at.join(chartFile).exists():
 		given := f.argoValues(source.Map("helm"), root, at, all)
 		install := render.Install{
 			Namespace: cmp.Or(source.String("helm", "namespace"), it.Content.String("spec", "destination", "namespace")),
 			Name:      cmp.Or(source.String("helm", "releaseName"), it.Name), Values: given.fields,
 		}
 		out.add(f.renderChart(at, install, given.err))
-	case !source.Bool("directory", "recurse") && kustomize.FileIn(at.files, at.path) != "":
+	case !isDirectory && kustomize.FileIn(at.files, at.path) != "":
 		edit := func(k *kustomize.Spec) { argoEdit(k, source.Map("kustomize")) }
 		request := kustomize.Request{Files: at.files, Folder: at.path, AsInput: true, Restricted: at.git == nil, Edit: edit}
 		out.add(f.build(at, request.Survey()))
 	default:
-		out.add(f.argoDirectory(at, source.Map("directory")))
+		out.add(f.argoDirectory(at, directory))
 	}
 	return out
 }

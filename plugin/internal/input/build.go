@@ -110,7 +110,7 @@ func needsMore(err error) bool {
 func (s *state) unbuilt(at place, survey *kustomize.Survey, err error) gap {
 	g := gap{
 		Gap:    world.Gap{Reason: world.UnbuiltFolder, Subject: s.keyOf(at), Detail: err.Error(), Inputs: inputsOf(at, survey)},
-		broken: !needsMore(err),
+		broken: !needsMore(err), asListed: survey.AsListed,
 	}
 	g.File = s.name(at.at(cmp.Or(kustomize.FileIn(at.files, at.path), at.path)))
 	if fault, placed := errors.AsType[*kustomize.FileError](err); placed {
@@ -126,8 +126,8 @@ func (s *state) unbuilt(at place, survey *kustomize.Survey, err error) gap {
 	g.matters = func(r *relevance) bool {
 		return slices.ContainsFunc(survey.Remote, mayHoldProfiles) ||
 			slices.ContainsFunc(paths, func(name string) bool {
-				isChart := at.at(name).isFolder()
-				return r.mentionedIn(at.at(name).text()) || isChart && s.topicsBelow(at.at(name)).has(sveltosObjects)
+				text, isChart := at.at(name).text(), at.at(name).isFolder()
+				return r.mentionedIn(text) || !survey.AsListed && r.appliedBy(text) || isChart && s.topicsBelow(at.at(name)).has(sveltosObjects)
 			})
 	}
 	return g

@@ -46,7 +46,22 @@ func (s *state) renderChart(at place, install render.Install, valuesErr error) (
 		manifest.Parse(file)
 		out.add(outputOf(file, s.keyOf(parts.fileAt(below)), false))
 	}
+	out.gaps = append(out.gaps, s.lookupGaps(at, out.items, install)...)
 	return out.inNamespace(install.Namespace)
+}
+
+// lookupGaps returns a gap for each template of Sveltos' objects that gives none, and may give some once it can look into the cluster.
+func (s *state) lookupGaps(chart place, rendered []item, install render.Install) (gaps []gap) {
+	files, _ := s.filesBelow(chart.join("templates"), everyFolder)
+	for _, file := range files {
+		gives := func(it item) bool { return it.file == s.keyOf(file) && isSveltos(it.Kind) }
+		if s.topicsBelow(file).has(sveltosObjects) && holdsAny(file.text(), "lookup ") && !slices.ContainsFunc(rendered, gives) {
+			g := s.fileGap(file, "what it gives depends on a lookup in the management cluster")
+			g.Inputs, g.mayCome = object.Digest(g.Inputs, install.Values), true
+			gaps = append(gaps, g)
+		}
+	}
+	return gaps
 }
 
 func (s *state) manifestsOf(parts chartParts, install render.Install) ([]render.Manifest, error) {
@@ -58,7 +73,8 @@ func (s *state) manifestsOf(parts chartParts, install render.Install) ([]render.
 	if err != nil {
 		return nil, err
 	}
-	install.SkipSchemaValidation = true // which could only hide the objects
+	// A schema could only hide the objects, and so could a test for Sveltos' CRDs, which a management cluster has.
+	install.SkipSchemaValidation, install.AllAPIs = true, true
 	return loaded.Render(s.ctx, install)
 }
 

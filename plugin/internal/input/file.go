@@ -186,7 +186,7 @@ func outputOf(file *manifest.File, key string, named bool) (out output) {
 	}
 	// What stands in for a file, or is nearly a kind of Sveltos', says nothing of whether it matters.
 	if !named && faults[0].Cause == manifest.Malformed {
-		g.matters = func(r *relevance) bool { return r.mentionedIn(text) }
+		g.matters = func(r *relevance) bool { return r.mentionedIn(text) || r.appliedBy(text) }
 	}
 	out.gaps = []gap{g}
 	return out

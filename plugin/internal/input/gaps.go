@@ -33,6 +33,8 @@ type gap struct {
 	named, usual, holdsProfile bool
 	// broken is set if whatever applies the files would fail too.
 	broken bool
+	// asListed is set for a kustomization whose appliers are known all the same.
+	asListed bool
 	// covers are the keys of the files and folders whose objects it hides.
 	covers []string
 }
@@ -145,18 +147,19 @@ func differs(before, after *gap, other *state, r *relevance) bool {
 // hides reports whether a gap that only one state has matters. For a file, the other state's copy may tell.
 func (g *gap) hides(other *state, r *relevance) bool {
 	if g.faults == nil || g.named {
-		return g.isRelevant(r) || g.broken && other.holdsRelevant(g.covers, r)
+		return g.isRelevant(r) || g.broken && other.holdsRelevant(g, r)
 	}
 	if file := other.file(g.Subject); file != nil {
-		return r.mentionedIn(file.Text()) || g.matters != nil && g.matters(r)
+		return r.mentionedIn(file.Text()) || g.matters != nil && g.matters(r) || other.holdsRelevant(g, r)
 	}
 	return g.isRelevant(r)
 }
 
-// holdsRelevant reports whether the state applies an object that matters from one of some files.
-func (s *state) holdsRelevant(keys []string, r *relevance) bool {
+// holdsRelevant reports whether the state applies an object that matters, or an applier of Sveltos' objects, from a file that a gap covers.
+func (s *state) holdsRelevant(g *gap, r *relevance) bool {
 	return slices.ContainsFunc(s.roots, func(root *expansion) bool {
-		return slices.ContainsFunc(root.all, func(it item) bool { return covers(keys, it.file) && r.includes(it.Ref) })
+		return slices.ContainsFunc(root.all, func(it item) bool { return covers(g.covers, it.file) && r.includes(it.Ref) }) ||
+			slices.ContainsFunc(root.appliers, func(a *applier) bool { return a.leads && !g.asListed && covers(g.covers, a.file) })
 	})
 }
 

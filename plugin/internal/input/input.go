@@ -194,7 +194,7 @@ func Read(ctx context.Context, request Request) (*Result, error) {
 	for _, s := range states {
 		s.readSkimmed(wanted)
 	}
-	for _, s := range states {
+	for _, s := range slices.Backward(states) {
 		s.chooseRoots()
 	}
 	dropWrongGuesses(states)

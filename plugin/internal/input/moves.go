@@ -2,6 +2,7 @@ package input
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -9,21 +10,29 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/world"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/repo"
 )
 
 // moveGaps returns a gap for each applier or build that lets go of objects which something else takes on.
 // The two act in any order, so the objects may be deleted first, and made again.
 func (a *applied) moveGaps(before *applied) (gaps []world.Gap) {
-	moved := map[world.Gap][]string{}
+	moved, unfollowed := map[world.Gap][]string{}, before.unfollowedPaths()
 	for _, first := range before.items {
 		now := a.find(first.Ref)
 		if now == nil {
 			continue
 		}
 		for _, it := range before.copiesOf(first) {
-			if g, isLeft := a.leftBy(it, a.copiesOf(*now)); isLeft && before.losesWhenDeleted(it) {
+			g, isLeft := a.leftBy(it, a.copiesOf(*now))
+			if !isLeft && it.by == nil {
+				g, isLeft = leftByAny(unfollowed, it, a.copiesOf(*now))
+			}
+			if isLeft && !a.isBroken(*now) && before.losesWhenDeleted(it) {
 				moved[g] = append(moved[g], it.String())
 			}
+		}
+		if isRemade(*now) && !isSame(first.Object, now.Object) && before.losesWhenDeleted(first) {
+			gaps = append(gaps, gapAt(*now, world.Generator, "it is marked to be deleted and made again whenever it is applied").Gap)
 		}
 	}
 	for g, names := range moved {
@@ -66,6 +75,40 @@ func (a *applied) leftByBuild(it item, copies []item) (g world.Gap, isLeft bool)
 		}
 	}
 	return g, false
+}
+
+// unfollowedPaths returns, by key, an applier that may read a path and is not followed.
+func (a *applied) unfollowedPaths() map[string]*applier {
+	paths := map[string]*applier{}
+	for _, ref := range slices.SortedFunc(maps.Keys(a.appliers), object.Ref.Compare) {
+		for _, key := range a.appliers[ref].unfollowed {
+			paths[key] = a.appliers[ref]
+		}
+	}
+	return paths
+}
+
+// leftByAny is leftBy for an object that leaves one of the unfollowedPaths.
+func leftByAny(paths map[string]*applier, it item, copies []item) (g world.Gap, isLeft bool) {
+	for key := it.file; len(paths) > 0 && key != path.Dir(key); key = path.Dir(key) {
+		isInside := func(each item) bool { return repo.Within(key, each.file) }
+		if by := paths[key]; by != nil && !slices.ContainsFunc(copies, isInside) {
+			return world.Gap{Subject: by.String(), Object: by.Object}, true
+		}
+	}
+	return g, false
+}
+
+// isRemade reports whether an object's applier deletes it in order to apply it, as Helm and Argo CD do with a hook.
+func isRemade(it item) bool {
+	if it.by == nil || it.by.Kind != application && it.by.Kind != helmRelease {
+		return false
+	}
+	_, isHelmHook := it.Annotation("helm.sh/hook")
+	hook, isHook := it.Annotation("argocd.argoproj.io/hook")
+	options, _ := it.Annotation(syncOptions)
+	isForced := strings.Contains(options, "Force=true") && strings.Contains(options, "Replace=true")
+	return isHelmHook || it.by.Kind == application && (isForced || isHook && hook != "Skip")
 }
 
 // losesWhenDeleted reports whether deleting an object for a moment can take something from a cluster.

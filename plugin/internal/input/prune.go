@@ -17,7 +17,7 @@ func (s *state) gatherPruned(sp *splitter, sides []string, before *applied, r *r
 		a.followLeftBehind(before, r)
 		for _, it := range before.items {
 			now := a.find(it.Ref)
-			if it.by == nil || now == nil || now.by != nil || pruned[it.Ref] || a.keeperOf(it) != nil {
+			if it.by == nil || now == nil || now.by != nil || pruned[it.Ref] || a.isBroken(*now) || a.keeperOf(it) != nil {
 				continue
 			}
 			if pruned[it.Ref] = true; before.losesWhenDeleted(it) {
@@ -44,16 +44,23 @@ func (it item) first() item {
 func (a *applied) followLeftBehind(before *applied, r *relevance) {
 	for _, it := range before.items {
 		was := before.appliers[it.Ref]
-		if was == nil || a.find(it.Ref) != nil || a.keeperOf(it) == nil {
+		if was == nil || a.find(it.Ref) != nil {
 			continue
 		}
-		if was.leads || isSveltos(it.Kind) {
-			a.noteKept(it, a.keeperOf(it))
+		keeper := a.keeperOf(it)
+		if keeper == nil && !a.isBroken(it) {
+			continue
+		}
+		if keeper != nil && (was.leads || isSveltos(it.Kind)) {
+			a.noteKept(it, keeper)
 		}
 		f := follower{a.state, &expansion{candidate: &candidate{key: it.file}, all: []item{it}}}
+		if it.isAppliedBy(it.Ref) {
+			it.by = nil
+		}
 		f.follow(it, 0)
 		a.take(f.expansion, func(item) bool { return true }, r)
-		a.unindexed = append(a.unindexed, f.gaps...)
+		a.addGaps(f.gaps...)
 	}
 }
 
@@ -63,27 +70,25 @@ func (a *applied) noteKept(it item, keeper *applier) {
 
 // keepUndeleted adds the objects that Git drops and that stay on the management cluster all the same.
 func (a *applied) keepUndeleted(before *applied) {
-	var broken []string
-	for _, g := range a.gaps {
-		if g.broken {
-			broken = append(broken, g.covers...)
-		}
-	}
 	var kept []item
 	for _, it := range before.items {
 		if a.find(it.Ref) != nil {
 			continue
 		}
-		isBroken := covers(broken, it.file) && a.state.digestOf(it.file) != ""
 		keeper := a.keeperOf(it)
 		if keeper != nil && isSveltos(it.Kind) {
 			a.noteKept(it, keeper)
 		}
-		if keeper != nil || isBroken {
+		if keeper != nil || a.isBroken(it) {
 			kept = append(kept, it)
 		}
 	}
 	a.items = slices.Concat(a.items, kept)
+}
+
+// isBroken reports whether an object's file is still there, and whatever applies that fails, so that it changes nothing.
+func (a *applied) isBroken(it item) bool {
+	return covers(a.broken, it.file) && a.state.digestOf(it.file) != ""
 }
 
 // keeperOf returns the applier that leaves an earlier object in place when this state takes it from that applier, or nil.

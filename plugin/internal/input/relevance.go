@@ -38,6 +38,8 @@ type relevance struct {
 	references func() references
 	// variables returns the names of the ${…} that are left in Sveltos' objects.
 	variables func() map[string]bool
+	// holdsSveltos reports whether a path from the root of the repository has files of Sveltos' objects, in either state.
+	holdsSveltos func(written string) bool
 }
 
 type references struct {
@@ -60,6 +62,15 @@ func (r *reader) relevanceOf(states []*state) *relevance {
 	return &relevance{
 		references: sync.OnceValue(func() references { return referencesOf(slices.Concat(objects, r.fleet())) }),
 		variables:  sync.OnceValue(func() map[string]bool { return variablesIn(objects) }),
+		holdsSveltos: func(written string) bool {
+			return slices.ContainsFunc(states, func(s *state) bool {
+				top, has := place{}, false
+				if len(s.tops()) > 0 {
+					top, has = s.topWith(address{paths: []string{written}})
+				}
+				return has && s.topicsBelow(top.under(written)).has(sveltosObjects)
+			})
+		},
 	}
 }
 
@@ -130,7 +141,16 @@ func (r *relevance) isNamed(ref object.Ref) bool {
 		slices.ContainsFunc(known.patterns[kind], func(pattern string) bool { return marker.Fits(pattern, ref.Name) })
 }
 
-var nameLine = regexp.MustCompile(`name["']?:\s*["']?([\w.-]+)`)
+var (
+	nameLine = regexp.MustCompile(`name["']?:\s*["']?([\w.-]+)`)
+	pathLine = regexp.MustCompile(`(?:path|chart)["']?:\s*["']?([\w./-]+)`)
+)
+
+// appliedBy reports whether a text that is not understood could hold an applier of Sveltos' objects.
+func (r *relevance) appliedBy(text []byte) bool {
+	leads := func(match [][]byte) bool { return r.holdsSveltos(string(match[1])) }
+	return topicsOf(text).has(appliers) && slices.ContainsFunc(pathLine.FindAllSubmatch(text, -1), leads)
+}
 
 // mentionedIn reports whether a text that is not understood could hold an object that matters.
 func (r *relevance) mentionedIn(text []byte) bool {

@@ -146,6 +146,9 @@ func (s *state) chooseRoots() {
 	for _, c := range s.candidates {
 		switch {
 		case !c.named && s.included.on(c.key) != nil:
+		case c.sort == passedOver && s.file(c.key) != nil: // it is read after all
+		case s.breaksRoot(c):
+			choose(c.expansion)
 		case c.isUnlisted():
 			// An applier that the change takes off the list is pruned.
 			if s.isEarlier || s.other == nil || s.other.included.on(c.key) == nil {
@@ -165,6 +168,12 @@ func (s *state) chooseRoots() {
 			choose(s.bootstrap(c.home(), seeds))
 		}
 	}
+}
+
+// breaksRoot reports whether a root of the earlier state cannot be built or read now. It may then no longer show that it applies itself.
+func (s *state) breaksRoot(c *candidate) bool {
+	return s.other != nil && !s.isEarlier && slices.ContainsFunc(c.gaps, func(g gap) bool { return g.broken }) && s.claimOn(c) == nil &&
+		slices.ContainsFunc(s.other.roots, func(root *expansion) bool { return root.key == c.key })
 }
 
 // everyItem iterates over the objects of all roots.

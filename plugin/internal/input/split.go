@@ -25,8 +25,24 @@ type splitter struct {
 // holding is an object as one root has it.
 type holding struct {
 	item
-	// leads is set for an applier of Sveltos' objects.
+	// leads is set for an applier of Sveltos' objects in either state.
 	leads bool
+}
+
+// slot is an object of one root.
+type slot struct {
+	object.Ref
+	root string
+}
+
+func (s *state) noteLeading(leading map[slot]bool) {
+	for _, root := range s.roots {
+		for _, a := range root.appliers {
+			if a.leads {
+				leading[slot{a.Ref, root.key}] = true
+			}
+		}
+	}
 }
 
 // holdings returns, for each object that several roots have, one copy for each root, in their order.
@@ -45,15 +61,16 @@ func (s *state) holdings() map[object.Ref][]holding {
 	if len(shared) == 0 {
 		return nil
 	}
+	leading := map[slot]bool{}
+	s.noteLeading(leading)
+	if s.other != nil {
+		s.other.noteLeading(leading)
+	}
 	for _, root := range s.roots {
-		leading := map[object.Ref]bool{}
-		for _, a := range root.appliers {
-			leading[a.Ref] = leading[a.Ref] || a.leads
-		}
 		for _, it := range root.all {
 			copies, isShared := shared[it.Ref]
 			if isShared && !slices.ContainsFunc(copies, func(h holding) bool { return h.root == it.root }) {
-				shared[it.Ref] = append(copies, holding{it, leading[it.Ref]})
+				shared[it.Ref] = append(copies, holding{it, leading[slot{it.Ref, root.key}]})
 			}
 		}
 	}
@@ -97,19 +114,23 @@ func disagreements(holdings map[object.Ref][]holding, r *relevance) (found [][]h
 	return found
 }
 
-// dropped returns the copies of each of Sveltos' objects that one build lets go of, while another root
+// dropped returns the copies of each object that matters and that one build lets go of, while another root
 // keeps it. Taken for one object, it would seem to stay.
-func dropped(before, after map[object.Ref][]holding, later *state) (found [][]holding) {
+func dropped(before, after map[object.Ref][]holding, later *state, r *relevance) (found [][]holding) {
 	var kept map[object.Ref]string
+	inUse := map[string]bool{}
 	for ref, copies := range before {
-		if !isSveltos(ref.Kind) || len(after[ref]) >= len(copies) {
+		if len(after[ref]) >= len(copies) || ref.Kind != namespaceKind && !r.includes(ref) {
 			continue
 		}
 		if kept == nil {
 			kept = map[object.Ref]string{}
 			for it := range later.everyItem {
-				kept[it.Ref] = it.root
+				kept[it.Ref], inUse[it.Namespace] = it.root, inUse[it.Namespace] || isSveltos(it.Kind)
 			}
+		}
+		if ref.Kind == namespaceKind && !inUse[ref.Name] {
+			continue
 		}
 		letsGo := func(h holding) bool {
 			sameRoot := func(other holding) bool { return other.root == h.root }
@@ -227,10 +248,6 @@ func (s *state) holds(ref object.Ref) bool {
 // partAlternatives makes a root of each version of a profile that one plain folder already has in several files.
 // Nothing says which of them is applied, so each is planned.
 func partAlternatives(earlier, later *state) {
-	type slot struct {
-		object.Ref
-		root string
-	}
 	first, alternatives := map[slot]item{}, map[slot]bool{}
 	for it := range earlier.everyItem {
 		if !it.loose || it.named || it.Kind.Group != api.ConfigGroup {
@@ -261,7 +278,7 @@ func managements(earlier, later *state, r *relevance) (all []*Management) {
 	after := later.holdings()
 	if earlier != nil {
 		before := earlier.holdings()
-		for _, copies := range slices.Concat(disagreements(before, r), dropped(before, after, later)) {
+		for _, copies := range slices.Concat(disagreements(before, r), dropped(before, after, later, r)) {
 			sp.part(copies)
 		}
 	}

@@ -60,12 +60,31 @@ func topicsOf(text []byte) (found topics) {
 // topicsBelow returns what the files at or below a place speak of. Documentation does not count.
 func (r *reader) topicsBelow(at place) (found topics) {
 	_ = fs.WalkDir(at.files, at.path, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !mayHoldManifests(name) {
+		if err != nil || entry.IsDir() {
 			return nil //nolint:nilerr // what cannot be read is a gap where it is read
 		}
-		found |= r.mentions.Get(at.files.Digest(name), func() topics { return topicsOf(at.at(name).text()) })
+		switch {
+		case mayHoldManifests(name):
+			found |= r.mentions.Get(at.files.Digest(name), func() topics { return topicsOf(at.at(name).text()) })
+		case path.Ext(name) == ".tgz":
+			found |= r.mentions.Get(at.files.Digest(name), func() topics { return r.topicsOfArchive(at.at(name)) })
+		}
 		return nil
 	})
+	return found
+}
+
+// topicsOfArchive tells whether a packed chart holds Sveltos' objects. Most are other people's, whose other topics do not count.
+func (r *reader) topicsOfArchive(at place) (found topics) {
+	packed, err := r.helm.Load(at.files, at.path)
+	if err != nil {
+		return 0
+	}
+	for text := range packed.Texts() {
+		if each := topicsOf([]byte(text)); each.has(sveltosObjects) {
+			found |= each
+		}
+	}
 	return found
 }
 

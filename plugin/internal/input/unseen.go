@@ -64,10 +64,14 @@ func holdsProfile(value any) bool {
 	return false
 }
 
-// otherToolsFile returns the gap of a template or program that writes Sveltos' objects.
-func (s *state) otherToolsFile(at place) (out output) {
-	if s.topicsBelow(at).has(sveltosObjects) {
-		g := s.fileGap(at, "it is for another tool, which is not run")
+// unreadFile returns the gap of a file that is passed over, if it may give Sveltos' objects.
+func (s *state) unreadFile(at place) (out output) {
+	why, wanted := "it is in a hidden folder; name that with -f if it is applied", sveltosObjects|appliers
+	if isForAnotherTool(at.path) {
+		why, wanted = "it is for another tool, which is not run", sveltosObjects
+	}
+	if s.topicsBelow(at).has(wanted) {
+		g := s.fileGap(at, why)
 		g.Reason, g.mayCome = world.UnreadableFile, true
 		out.gaps = []gap{g}
 	}

@@ -134,7 +134,10 @@ func (w *walker) addEntry(at place, mode fs.FileMode, below *candidate) {
 	name := path.Base(at.path)
 	isManifest := manifest.HasManifestExtension(name) && !kustomize.IsKustomization(name) && !manifest.IsEditorsFile(name)
 	if mode.IsRegular() && isForAnotherTool(name) && !w.excluded(w.root, at) {
-		w.found(at, otherTools, below)
+		w.found(at, passedOver, below)
+	}
+	if mode.IsDir() && name[0] == '.' && name != ".github" && at.git != nil && !w.excluded(w.root, at) {
+		w.addHidden(at, below)
 	}
 	if !isManifest && (mode.IsRegular() || name[0] == '.') {
 		return
@@ -156,6 +159,16 @@ func (w *walker) addEntry(at place, mode fs.FileMode, below *candidate) {
 		w.addFolder(at, below)
 	case mode.IsRegular() && isManifest:
 		w.found(at, plainFile, below)
+	}
+}
+
+// addHidden notes the manifests in a hidden folder, which are read only if something names them.
+func (w *walker) addHidden(folder place, below *candidate) {
+	files, _ := w.filesBelow(folder, everyFolder) // what cannot be listed is a gap if something does name it
+	for _, file := range files {
+		if manifest.HasManifestExtension(file.path) {
+			w.found(file, passedOver, below)
+		}
 	}
 }
 

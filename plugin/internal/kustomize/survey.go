@@ -23,6 +23,8 @@ import (
 // ErrPlugin is for a build that would run another program.
 var ErrPlugin = errors.New("it needs a plugin or Helm")
 
+var errMissing = errors.New("does not exist")
+
 // What kustomize takes for a file to download, and for that or a repository to clone.
 var (
 	download        = regexp.MustCompile(`(?i)^https?:`)
@@ -58,6 +60,8 @@ type Survey struct {
 	Remote []string
 	// OnlyLists is set if the output is just the objects of Resources and Remote.
 	OnlyLists bool
+	// AsListed is set if the output would be just the objects of Resources, but for entries that do not exist.
+	AsListed bool
 	// IsComponent is set for a kustomization that only acts on others.
 	IsComponent bool
 	// IsUnreadable is set if the folder's own kustomization does not parse, so that nobody knows what it lists.
@@ -78,7 +82,7 @@ type visit struct{ folder, pluginsOf string }
 
 // Survey follows a kustomization to all that it names.
 func (r Request) Survey() *Survey {
-	s := &Survey{Request: r, OnlyLists: true, paths: map[string][]byte{}, entered: map[visit]bool{}}
+	s := &Survey{Request: r, OnlyLists: true, AsListed: true, paths: map[string][]byte{}, entered: map[visit]bool{}}
 	s.Folder = s.real(path.Clean(r.Folder))
 	s.enter(visit{folder: s.Folder})
 	return s
@@ -111,6 +115,7 @@ func (s *Survey) fail(file string, err error) {
 	}
 	s.Err = cmp.Or(s.Err, err)
 	s.OnlyLists = s.OnlyLists && (err == nil || errors.Is(err, render.ErrRemote))
+	s.AsListed = s.AsListed && (err == nil || errors.Is(err, errMissing))
 }
 
 func (s *Survey) note(name string) {
@@ -185,7 +190,7 @@ func (s *Survey) follow(v visit, file string, spec *Spec) {
 	}
 	s.customSchema = s.customSchema || len(spec.OpenAPI) > 0
 	if !onlyLists(*spec) {
-		s.OnlyLists = false
+		s.OnlyLists, s.AsListed = false, false
 		if v.pluginsOf != "" { // it could write an address into a plugin's config, where nothing would see it
 			s.fail(file, fmt.Errorf("it changes the configs of plugins, so %w, for all that is known", render.ErrRemote))
 		}
@@ -230,7 +235,7 @@ func missing(entry, name string, err error) error {
 	case path.IsAbs(entry) || !fs.ValidPath(name):
 		return fmt.Errorf("%s is outside the files that the build may read", entry)
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s does not exist", entry)
+		return fmt.Errorf("%s %w", entry, errMissing)
 	}
 	return err
 }
