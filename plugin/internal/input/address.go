@@ -152,21 +152,20 @@ func (p place) has(written string) bool {
 // found.tree is nil if they are not here. The files of another revision are taken for those that are here.
 func (s *state) reach(it item, a address) (found located, out output) {
 	found = s.resolve(a)
-	var speaks bool
-	if found.tree != nil {
-		for _, written := range a.paths {
-			speaks = speaks || slices.ContainsFunc(found.matching(written), func(at place) bool {
-				return s.topicsBelow(at).has(sveltosObjects | appliers)
-			})
-		}
+	root := found.place
+	speaks := func() bool {
+		holds := func(at place) bool { return s.topicsFrom(at).has(sveltosObjects | appliers) }
+		return root.tree != nil && slices.ContainsFunc(a.paths, func(written string) bool {
+			return slices.ContainsFunc(root.matching(written), holds)
+		})
 	}
 	moves := gapAt(it, world.RemoteContent, "its source moves to a revision or a place that is not at hand", a.location)
 	moves.Subject += " " + strings.Join(a.paths, " ")
 	moves.mayCome, moves.mayGo, moves.quiet = true, true, true
 	moves.here, moves.exact = found.certainty == here, found.exact || a.location == "" // no object says where it is
-	moves.matters = func(*relevance) bool { return speaks }
+	moves.matters = func(*relevance) bool { return speaks() }
 	out.gaps = []gap{moves}
-	if found.certainty == perhapsHere && speaks {
+	if found.certainty == perhapsHere && speaks() {
 		unfollowed := gapAt(it, world.RemoteContent,
 			"its URL is no Git remote, but this repository has its path; if it is this one, give --source", withoutTiming(it.Content.Map("spec")))
 		unfollowed.mayCome, unfollowed.quiet = true, true

@@ -158,7 +158,7 @@ func (f follower) unfollowedSet(it item) *applier {
 		for _, top := range f.tops() {
 			if key == "path" && (!generatorsPath.MatchString(text) || !holdsAny(written, `"directories"`)) {
 				for _, at := range top.matching(text) {
-					topics, paths = topics|f.topicsBelow(at), append(paths, f.keyOf(at))
+					topics, paths = topics|f.topicsFrom(at), append(paths, f.keyOf(at))
 				}
 			}
 		}

@@ -111,7 +111,7 @@ func (f follower) argoSource(it item, source object.Fields, all []object.Fields)
 	case !at.isFolder() || f.excluded(root, at):
 	case source["plugin"] != nil:
 		g := gapAt(it, world.UnbuiltFolder, "it needs a plugin", source, at.digest())
-		g.matters = func(*relevance) bool { return f.topicsBelow(at).has(sveltos) }
+		g.matters = func(*relevance) bool { return f.topicsFrom(at).has(sveltos) }
 		out.gaps = append(out.gaps, g)
 	case !isDirectory && source["kustomize"] == nil && at.join(chartFile).exists():
 		given := f.argoValues(source.Map("helm"), root, at, all)

@@ -28,17 +28,20 @@ func (s *state) renderChart(at place, install render.Install, valuesErr error) (
 	if !topics.has(sveltos | appliers | holderKinds) {
 		return out
 	}
-	manifests, err := s.manifestsOf(parts, install)
-	if err = cmp.Or(valuesErr, err); err != nil {
-		out.failure = err
-		out.gaps = []gap{{
-			Gap: world.Gap{
-				Reason: world.UnbuiltFolder, Subject: s.keyOf(at), Detail: err.Error(), File: s.name(at.join(chartFile)),
-				Inputs: object.Digest(parts.digests(), install),
-			},
+	unbuilt := func(why, inputs string) []gap {
+		return []gap{{
+			Gap:    world.Gap{Reason: world.UnbuiltFolder, Subject: s.keyOf(at), Detail: why, File: s.name(at.join(chartFile)), Inputs: inputs},
 			covers: []string{s.keyOf(at)}, matters: func(*relevance) bool { return topics.has(sveltos) },
 		}}
+	}
+	metadata, remote := s.withoutRemote(at, install.Values)
+	manifests, err := s.manifestsOf(parts, metadata, install)
+	if err = cmp.Or(valuesErr, err); err != nil {
+		out.failure, out.gaps = err, unbuilt(err.Error(), object.Digest(parts.digests(), install))
 		return out
+	}
+	if metadata != nil {
+		out.gaps = unbuilt("a dependency is not in charts/, so it needs the network", remote)
 	}
 	for _, m := range manifests {
 		_, below, _ := strings.Cut(m.File, "/")
@@ -64,8 +67,8 @@ func (s *state) lookupGaps(chart place, rendered []item, install render.Install)
 	return gaps
 }
 
-func (s *state) manifestsOf(parts chartParts, install render.Install) ([]render.Manifest, error) {
-	files, folder, err := parts.together()
+func (s *state) manifestsOf(parts chartParts, metadata []byte, install render.Install) ([]render.Manifest, error) {
+	files, folder, err := parts.together(metadata)
 	if err != nil {
 		return nil, err
 	}

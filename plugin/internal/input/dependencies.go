@@ -1,6 +1,8 @@
 package input
 
 import (
+	"cmp"
+	"encoding/json"
 	"io/fs"
 	"path"
 	"slices"
@@ -28,15 +30,10 @@ type chartParts []chartPart
 func partsOf(chart place) chartParts {
 	parts := chartParts{{chart, "."}}
 	for i := 0; i < len(parts) && len(parts) < maxChartParts; i++ {
-		var metadata object.Fields
-		_ = yaml.Unmarshal(parts[i].join(chartFile).text(), &metadata) // Helm's loader reports that
-		for _, dependency := range metadata.Maps("dependencies") {
+		for _, dependency := range parts[i].join(chartFile).fields().Maps("dependencies") {
 			relative, isLocal := strings.CutPrefix(dependency.String("repository"), "file://")
-			name := path.Join("charts", path.Base(dependency.String("name")))
-			part := chartPart{parts[i].join(relative), path.Join(parts[i].folder, name)}
-			archives, _ := fs.Glob(chart.files, parts[i].join(name+"-*.tgz").path) // a bad pattern matches nothing
-			isThere := len(archives) > 0 || parts[i].join(name).exists()
-			if isLocal && !isThere && fs.ValidPath(part.path) && part.isFolder() && !slices.Contains(parts, part) {
+			part := chartPart{parts[i].join(relative), path.Join(parts[i].folder, folderOf(dependency))}
+			if isLocal && !isVendored(parts[i].place, dependency) && fs.ValidPath(part.path) && part.isFolder() {
 				parts = append(parts, part)
 			}
 		}
@@ -44,16 +41,75 @@ func partsOf(chart place) chartParts {
 	return parts
 }
 
-// together returns the chart with its dependencies in their places.
-func (parts chartParts) together() (files *repo.Files, folder string, err error) {
-	if len(parts) == 1 {
+// fields returns what a YAML file of a chart holds. Helm's loader reports one that does not parse.
+func (p place) fields() (fields object.Fields) {
+	_ = yaml.Unmarshal(p.text(), &fields)
+	return fields
+}
+
+func folderOf(dependency object.Fields) string {
+	return path.Join("charts", path.Base(dependency.String("name")))
+}
+
+func isVendored(chart place, dependency object.Fields) bool {
+	folder := chart.join(folderOf(dependency))
+	archives, _ := fs.Glob(chart.files, folder.path+"-*.tgz") // a bad pattern matches nothing
+	return len(archives) > 0 || folder.exists()
+}
+
+// withoutRemote returns a chart's Chart.yaml without the dependencies that would be downloaded, and a digest of all that
+// decides what those give. It returns nil if there are none, or if the chart's own templates may read their default values.
+func (s *state) withoutRemote(chart place, given object.Fields) (metadata []byte, inputs string) {
+	fields := chart.join(chartFile).fields()
+	var kept, remote []any
+	var keys []string
+	for _, dependency := range fields.Maps("dependencies") {
+		if isVendored(chart, dependency) || strings.HasPrefix(dependency.String("repository"), "file://") {
+			kept = append(kept, dependency)
+			continue
+		}
+		key := cmp.Or(dependency.String("alias"), dependency.String("name"))
+		if dependency["import-values"] != nil || s.readsValue(chart, key) {
+			return nil, ""
+		}
+		remote, keys = append(remote, dependency), append(keys, key, "global", "tags")
+		for condition := range strings.SplitSeq(dependency.String("condition"), ",") {
+			first, _, _ := strings.Cut(strings.TrimSpace(condition), ".")
+			keys = append(keys, first)
+		}
+	}
+	if remote == nil {
+		return nil, ""
+	}
+	values := merged(chart.join("values.yaml").fields(), given)
+	for _, key := range keys {
+		remote = append(remote, values[key])
+	}
+	metadata, _ = json.Marshal(fields.With(kept, "dependencies")) // it came from JSON
+	return metadata, object.Digest(remote)
+}
+
+// readsValue reports whether an action in a chart's templates names a key.
+func (s *state) readsValue(chart place, key string) bool {
+	files, _ := s.filesBelow(chart.join("templates"), everyFolder)
+	return slices.ContainsFunc(files, func(file place) bool {
+		return slices.ContainsFunc(open.FindAll(file.text(), -1), func(action []byte) bool { return holdsAny(action, "."+key, `"`+key+`"`) })
+	})
+}
+
+// together returns the chart with its dependencies in their places. metadata, unless it is nil, replaces its Chart.yaml.
+func (parts chartParts) together(metadata []byte) (files *repo.Files, folder string, err error) {
+	contents := map[string][]byte{}
+	if metadata != nil {
+		contents[chartFile] = metadata
+	} else if len(parts) == 1 {
 		return parts[0].files, parts[0].path, nil
 	}
 	folders := map[string]string{}
 	for _, part := range parts {
 		folders[part.folder] = part.path
 	}
-	files, err = parts[0].files.Assembled(folders)
+	files, err = parts[0].files.Assembled(folders, contents)
 	return files, ".", err
 }
 

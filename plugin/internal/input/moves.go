@@ -116,6 +116,8 @@ func (a *applied) losesWhenDeleted(it item) bool {
 	switch {
 	case slices.Contains(api.ProfileKinds, it.Kind):
 		return it.Content.String("spec", "stopMatchingBehavior") != "LeavePolicies"
+	case it.Kind.Group == api.K0rdentGroup:
+		return slices.Contains(api.GeneratorKinds, it.Kind)
 	case isSveltos(it.Kind):
 		return mustBeApplied(it.Kind) || it.Kind == api.CAPICluster || slices.Contains(api.ClassifierKinds, it.Kind)
 	}

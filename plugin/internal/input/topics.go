@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/manifest"
+	"github.com/kubectl-sveltos/kubectl-sveltos/plugin/internal/kustomize"
 )
 
 // topics are what a text speaks of. They tell what is worth building, and what cannot be passed over if it is not understood.
@@ -71,6 +72,17 @@ func (r *reader) topicsBelow(at place) (found topics) {
 		}
 		return nil
 	})
+	return found
+}
+
+// topicsFrom is topicsBelow with what the folder's kustomization takes from elsewhere.
+func (r *reader) topicsFrom(at place) topics {
+	found := r.topicsBelow(at)
+	if kustomize.FileIn(at.files, at.path) != "" {
+		for _, name := range (kustomize.Request{Files: at.files, Folder: at.path, AsInput: true}).Survey().Resources {
+			found |= r.topicsBelow(at.at(name))
+		}
+	}
 	return found
 }
 

@@ -53,8 +53,9 @@ func InMemory(contents map[string][]byte) *Files {
 	return &Files{root: root}
 }
 
-// Assembled returns a tree of some of this tree's folders, by the path that each is to have. Links give way to their targets.
-func (f *Files) Assembled(folders map[string]string) (*Files, error) {
+// Assembled returns a tree of some of this tree's folders, by the path that each is to have. Links give way to their targets,
+// and files to the contents given.
+func (f *Files) Assembled(folders map[string]string, contents map[string][]byte) (*Files, error) {
 	root := newFolder(".", "")
 	for to, from := range folders {
 		err := fs.WalkDir(f, from, func(name string, entry fs.DirEntry, err error) error {
@@ -71,6 +72,9 @@ func (f *Files) Assembled(folders map[string]string) (*Files, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	for name, data := range contents {
+		root.add(name, &node{data: data})
 	}
 	return &Files{root: root}, nil
 }
