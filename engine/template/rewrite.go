@@ -120,7 +120,8 @@ func (w *rewriter) list(list *parse.ListNode) {
 				w.pipe(typed.Pipe)
 			}
 			at := typed.Pos
-			nodes = append(nodes, build.Action(at, descend, build.Number(at, w.blocks)), node, build.Action(at, descend, build.Number(at, -w.blocks)))
+			down, up := build.Number(at, w.blocks), build.Number(at, -w.blocks)
+			nodes = append(nodes, build.Action(at, descend, down), node, build.Action(at, descend, up))
 			continue
 		}
 		nodes = append(nodes, node)
@@ -235,7 +236,7 @@ func (w *rewriter) call(at parse.Pos, function string, arguments []parse.Node) *
 		w.Uses[noted].Path = slices.Concat(w.Uses[noted].Path, constants(arguments[1:]))
 	}
 	entered := build.Command(at, slices.Concat([]parse.Node{build.Identifier(at, enterCall), build.Text(at, function)}, rewritten)...)
-	return unlessAnswered(entered, build.Command(at, append([]parse.Node{build.Identifier(at, function)}, passedOn(at, rewritten, 0)...)...))
+	return unlessAnswered(entered, build.Call(at, function, passedOn(at, rewritten, 0)...))
 }
 
 // readsRoot reports whether a node may be the root, or a field of it.

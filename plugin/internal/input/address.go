@@ -153,31 +153,42 @@ func (p place) has(written string) bool {
 func (s *state) reach(it item, a address) (found located, out output) {
 	found = s.resolve(a)
 	root := found.place
-	speaks := func() bool {
-		holds := func(at place) bool { return s.topicsFrom(at).has(sveltosObjects | appliers) }
-		return root.tree != nil && slices.ContainsFunc(a.paths, func(written string) bool {
-			return slices.ContainsFunc(root.matching(written), holds)
-		})
-	}
 	moves := gapAt(it, world.RemoteContent, "its source moves to a revision or a place that is not at hand", a.location)
 	moves.Subject += " " + strings.Join(a.paths, " ")
 	moves.mayCome, moves.mayGo, moves.quiet = true, true, true
 	moves.here, moves.exact = found.certainty == here, found.exact || a.location == "" // no object says where it is
-	moves.matters = func(*relevance) bool { return speaks() }
+	moves.matters = func(*relevance) bool { return root.tree != nil && s.mayLead(root, a.paths) }
 	out.gaps = []gap{moves}
-	if found.certainty == perhapsHere && speaks() {
-		unfollowed := gapAt(it, world.RemoteContent,
-			"its URL is no Git remote, but this repository has its path; if it is this one, give --source", withoutTiming(it.Content.Map("spec")))
-		unfollowed.mayCome, unfollowed.quiet = true, true
-		out.gaps = append(out.gaps, unfollowed)
-		for _, written := range a.paths {
-			out.unfollowed = append(out.unfollowed, s.keyOf(found.under(written)))
-		}
+	if found.certainty == perhapsHere {
+		const why = "its URL is no Git remote, but this repository has its path; if it is this one, give --source"
+		out.add(s.notFollowed(it, root, a.paths, why))
 	}
 	if found.certainty < otherRevision {
 		found.tree = nil
 	}
 	return found, out
+}
+
+// mayLead reports whether one of some paths holds Sveltos' objects or appliers.
+func (s *state) mayLead(root place, paths []string) bool {
+	holds := func(at place) bool { return s.topicsFrom(at).has(sveltosObjects | appliers) }
+	return slices.ContainsFunc(paths, func(written string) bool { return slices.ContainsFunc(root.matching(written), holds) })
+}
+
+// notFollowed returns the gap of an applier that may read some paths, if those may lead to Sveltos' objects.
+func (s *state) notFollowed(it item, root place, paths []string, why string) (out output) {
+	if !s.mayLead(root, paths) {
+		return out
+	}
+	g := gapAt(it, world.RemoteContent, why, withoutTiming(it.Content.Map("spec")))
+	g.mayCome, g.quiet = true, true
+	out.gaps = []gap{g}
+	for _, written := range paths {
+		for _, at := range root.matching(written) {
+			out.unfollowed = append(out.unfollowed, s.keyOf(at))
+		}
+	}
+	return out
 }
 
 // withoutTiming returns an applier's spec without what only says when it acts, and what it waits for.

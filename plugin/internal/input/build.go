@@ -126,8 +126,11 @@ func (s *state) unbuilt(at place, survey *kustomize.Survey, err error) gap {
 	g.matters = func(r *relevance) bool {
 		return slices.ContainsFunc(survey.Remote, mayHoldProfiles) ||
 			slices.ContainsFunc(paths, func(name string) bool {
-				text, isChart := at.at(name).text(), at.at(name).isFolder()
-				return r.mentionedIn(text) || !survey.AsListed && r.appliedBy(text) || isChart && s.topicsBelow(at.at(name)).has(sveltosObjects)
+				if chart := at.at(name); chart.isFolder() {
+					return s.topicsBelow(chart).has(sveltosObjects)
+				}
+				text := at.at(name).text()
+				return r.mentionedIn(text) || !survey.AsListed && r.appliedBy(text)
 			})
 	}
 	return g

@@ -29,10 +29,8 @@ func (s *state) renderChart(at place, install render.Install, valuesErr error) (
 		return out
 	}
 	unbuilt := func(why, inputs string) []gap {
-		return []gap{{
-			Gap:    world.Gap{Reason: world.UnbuiltFolder, Subject: s.keyOf(at), Detail: why, File: s.name(at.join(chartFile)), Inputs: inputs},
-			covers: []string{s.keyOf(at)}, matters: func(*relevance) bool { return topics.has(sveltos) },
-		}}
+		g := world.Gap{Reason: world.UnbuiltFolder, Subject: s.keyOf(at), Detail: why, File: s.name(at.join(chartFile)), Inputs: inputs}
+		return []gap{{Gap: g, covers: []string{s.keyOf(at)}, matters: func(*relevance) bool { return topics.has(sveltos) }}}
 	}
 	metadata, remote := s.withoutRemote(at, install.Values)
 	manifests, err := s.manifestsOf(parts, metadata, install)

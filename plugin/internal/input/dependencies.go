@@ -92,9 +92,8 @@ func (s *state) withoutRemote(chart place, given object.Fields) (metadata []byte
 // readsValue reports whether an action in a chart's templates names a key.
 func (s *state) readsValue(chart place, key string) bool {
 	files, _ := s.filesBelow(chart.join("templates"), everyFolder)
-	return slices.ContainsFunc(files, func(file place) bool {
-		return slices.ContainsFunc(open.FindAll(file.text(), -1), func(action []byte) bool { return holdsAny(action, "."+key, `"`+key+`"`) })
-	})
+	namesKey := func(action []byte) bool { return holdsAny(action, "."+key, `"`+key+`"`) }
+	return slices.ContainsFunc(files, func(file place) bool { return slices.ContainsFunc(open.FindAll(file.text(), -1), namesKey) })
 }
 
 // together returns the chart with its dependencies in their places. metadata, unless it is nil, replaces its Chart.yaml.

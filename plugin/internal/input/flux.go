@@ -63,6 +63,9 @@ func (f follower) fluxApplier(it item, spec object.Fields, ref object.Ref, sourc
 	found, out := f.reach(it, address)
 	if a.output = out; found.tree == nil || open.MatchString(spec.String("path")) {
 		a.gaps = append(a.gaps, unfollowedVariables(it)...)
+		if found.tree != nil {
+			a.add(f.notFollowed(it, found.place, address.paths, "it changes, and its path has a ${…} that is not known"))
+		}
 		return a
 	}
 	at := f.pack(found.place, source).under(spec.String("path"))

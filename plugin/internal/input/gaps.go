@@ -25,6 +25,8 @@ type gap struct {
 	mayCome, mayGo bool
 	// here is set for a source that is this repository, and exact if it was read at its own revision.
 	here, exact bool
+	// variable is the name of the ${…} that it is for, or "".
+	variable string
 	// quiet is set for a gap that is worth a word only when it changes.
 	quiet bool
 
@@ -107,7 +109,7 @@ func (g *gap) finding(code finding.Code, lead string) finding.Finding {
 // compareGaps hands each state the gaps that differ and matter.
 func compareGaps(before, after *applied, r *relevance) {
 	for _, g := range inOrder(before.gaps) {
-		if differs(g, after.gaps[g.id()], after.state, r) {
+		if differs(g, after.gaps[g.id()], after.state, r) || after.leavesUnfilled(g) {
 			before.Gaps = append(before.Gaps, g.Gap)
 		}
 	}

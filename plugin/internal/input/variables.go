@@ -158,10 +158,19 @@ func (v variables) gapsIn(it item, text string) (gaps []gap) {
 		slices.Sort(uses[name])
 		g := variableGap(it, name, slices.Compact(uses[name]), v.Hidden[name], v.Unseen)
 		g.mayCome, g.mayGo = true, true // the object's own text then differs
-		g.matters = func(r *relevance) bool { return r.includes(it.Ref) }
+		g.matters, g.variable = func(r *relevance) bool { return r.includes(it.Ref) }, name
 		gaps = append(gaps, g)
 	}
 	return gaps
+}
+
+// leavesUnfilled reports whether one of Sveltos' objects still has the variable of an earlier gap, which nothing fills in any more.
+func (a *applied) leavesUnfilled(g *gap) bool {
+	if g.variable == "" || !isSveltos(g.Object.Kind) || a.gaps[g.id()] != nil {
+		return false
+	}
+	now := a.find(g.Object.Ref)
+	return now != nil && variablesIn([]*object.Object{now.Object})[g.variable]
 }
 
 func variableGap(it item, name string, inputs ...any) gap {

@@ -149,7 +149,11 @@ func (w *walker) addEntry(at place, mode fs.FileMode, below *candidate) {
 	if mode == fs.ModeSymlink {
 		target, err := w.followLink(at)
 		if err != nil {
-			w.found(at, plainFile, below).output = w.unreadable(at, err)
+			out := w.unreadable(at, err)
+			if !isManifest && at.git != nil { // such as a link to a build's result, which hides nothing that Git holds
+				out.gaps[0].mayCome, out.gaps[0].usual = true, true
+			}
+			w.found(at, plainFile, below).output = out
 			return
 		}
 		at, mode = at.at(at.files.Real(at.path)), target.Mode().Type()
