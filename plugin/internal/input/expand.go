@@ -85,7 +85,7 @@ func (s *state) expandItems(c *candidate, own output) *expansion {
 // path returns the root of a candidate's items. Every root ends in a step of its own, so that none is a folder above another.
 func (c *candidate) path() string {
 	folder := c.key
-	if c.sort == plainFile || c.sort == passedOver {
+	if c.sort == plainFile || c.sort == skippedFile {
 		folder = path.Dir(c.key)
 	}
 	if c.sort == plainFile && c.named {

@@ -146,7 +146,7 @@ func (s *state) chooseRoots() {
 	for _, c := range s.candidates {
 		switch {
 		case !c.named && s.included.on(c.key) != nil:
-		case c.sort == passedOver && s.file(c.key) != nil: // it is read after all
+		case c.sort == skippedFile && s.file(c.key) != nil: // it is read after all
 		case s.breaksRoot(c):
 			choose(c.expansion)
 		case c.isUnlisted():

@@ -34,8 +34,8 @@ const (
 	plainFile candidateSort = iota
 	kustomization
 	chart
-	// passedOver is a file that isForAnotherTool, or lies in a hidden folder.
-	passedOver
+	// skippedFile is a file that isForAnotherTool, or lies in a hidden folder.
+	skippedFile
 )
 
 // scan finds the candidates at the paths given, and reads each as if nothing claimed it.
@@ -57,7 +57,7 @@ func (s *state) scan() error {
 		if c.kinds != nil {
 			s.skimmed = append(s.skimmed, c)
 		}
-		return (c.sort == plainFile || c.sort == passedOver) && !c.named && len(c.items)+len(c.gaps) == 0
+		return (c.sort == plainFile || c.sort == skippedFile) && !c.named && len(c.items)+len(c.gaps) == 0
 	})
 	slices.SortStableFunc(s.candidates, func(a, b *candidate) int { return strings.Compare(a.key, b.key) })
 	return errors.Join(failures...)
@@ -96,7 +96,7 @@ func (s *state) read(c *candidate) error {
 		}
 	case c.sort == chart:
 		c.output = s.unclaimedChart(c.at)
-	case c.sort == passedOver:
+	case c.sort == skippedFile:
 		c.output = s.unreadFile(c.at)
 	}
 	return nil

@@ -19,7 +19,8 @@ type walker struct {
 	// byID and entered hold paths without links, so that nothing is read twice and a link cannot loop.
 	byID    map[candidateID]*candidate
 	entered map[string]bool
-	root    place
+	// root is the folder that is walked. otherRoot is that in the other state, under --base.
+	root, otherRoot place
 }
 
 type candidateID struct {
@@ -44,6 +45,9 @@ func (w *walker) add(g given) error {
 		w.found(at, kustomization, nil).named = true
 	case at.isFolder():
 		w.root = at.tracked()
+		if w.Base != "" {
+			w.otherRoot, _ = w.other.place(g.absolute) // that state's own walk reports the error
+		}
 		w.addFolder(w.root, nil)
 	default:
 		w.found(at, plainFile, nil).named = true
@@ -134,7 +138,7 @@ func (w *walker) addEntry(at place, mode fs.FileMode, below *candidate) {
 	name := path.Base(at.path)
 	isManifest := manifest.HasManifestExtension(name) && !kustomize.IsKustomization(name) && !manifest.IsEditorsFile(name)
 	if mode.IsRegular() && isForAnotherTool(name) && !w.excluded(w.root, at) {
-		w.found(at, passedOver, below)
+		w.addSkipped(at, below)
 	}
 	if mode.IsDir() && name[0] == '.' && name != ".github" && at.git != nil && !w.excluded(w.root, at) {
 		w.addHidden(at, below)
@@ -171,8 +175,17 @@ func (w *walker) addHidden(folder place, below *candidate) {
 	files, _ := w.filesBelow(folder, everyFolder) // what cannot be listed is a gap if something does name it
 	for _, file := range files {
 		if manifest.HasManifestExtension(file.path) {
-			w.found(file, passedOver, below)
+			w.addSkipped(file, below)
 		}
+	}
+}
+
+// addSkipped notes a file that matters only if it changes. The others need not be opened.
+func (w *walker) addSkipped(file place, below *candidate) {
+	id := file.files.KnownID(file.path)
+	isUnchanged := id != "" && w.otherRoot.tree != nil && w.otherRoot.files.KnownID(file.path) == id
+	if w.other != nil && !isUnchanged {
+		w.found(file, skippedFile, below)
 	}
 }
 
