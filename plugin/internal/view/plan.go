@@ -73,12 +73,16 @@ func foldedDiffs(e *entry) Section {
 func byClusters(entries []*entry) (sections [][]*entry) {
 	byData := func(a, b *entry) int { return firstIf(a.first.DestroysData(), b.first.DestroysData()) }
 	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Or(byData(a, b), plan.InOrder(*a.first.Change, *b.first.Change)) })
+	positions := map[string]int{}
 	for _, e := range entries {
-		at := slices.IndexFunc(sections, func(s []*entry) bool {
-			return s[0].standIn == e.standIn && slices.Equal(s[0].clusters, e.clusters)
-		})
-		if at < 0 {
-			at = len(sections)
+		var places strings.Builder
+		places.WriteString(e.standIn)
+		for _, cluster := range e.clusters {
+			fmt.Fprintf(&places, "\x00%p", cluster)
+		}
+		at, known := positions[places.String()]
+		if !known {
+			at, positions[places.String()] = len(sections), len(sections)
 			sections = append(sections, nil)
 		}
 		sections[at] = append(sections[at], e)
