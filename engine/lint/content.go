@@ -29,7 +29,8 @@ type Content struct {
 	rendered parallel.Memo[*render.Content, *rendered]
 	meetings parallel.Memo[string, *meeting]
 	inFiles  parallel.Memo[object.Kind, definitions]
-	isValid  parallel.Memo[*render.Resource, bool]
+	// isValid is by the address of a resource's content, which the renderer keeps.
+	isValid parallel.Memo[uintptr, bool]
 }
 
 // Site is a cluster, or a stand-in for any that its profiles may go to.

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
@@ -62,7 +63,7 @@ func (c *Content) inUnit(p *rollout.Profile, unit *render.Unit) []mistake {
 		}
 		// Clusters share most resources, and most have no fault.
 		schema := c.builtin(r.APIVersion, r.Kind.Name)
-		if !c.isValid.Get(r, func() bool { return c.invalidFields(p, applied{r, unit}, schema) == nil }) {
+		if !c.isValid.Get(reflect.ValueOf(r.Content).Pointer(), func() bool { return c.invalidFields(p, applied{r, unit}, schema) == nil }) {
 			mistakes = append(mistakes, c.invalidFields(p, applied{r, unit}, schema)...)
 		}
 	}

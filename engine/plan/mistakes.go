@@ -6,7 +6,6 @@ import (
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/inventory"
-	"github.com/kubectl-sveltos/kubectl-sveltos/engine/lint"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/phrase"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
@@ -14,11 +13,10 @@ import (
 
 // reportMistakes adds what lint finds in the content that changes, and did not find before.
 func (s *step) reportMistakes() {
-	content := &lint.Content{Renderer: s.Renderer, World: s.After.World}
 	for _, t := range s.touched {
 		switch s.after.Fates[t.Ref] {
 		case inventory.Applied:
-			s.findings = append(s.findings, content.Brought(s.ctx, t.Ref, s.before, s.after)...)
+			s.findings = append(s.findings, s.linter.Brought(s.ctx, t.Ref, s.before, s.after)...)
 		case inventory.Frozen:
 			s.reportUnappliedFailures(t)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/classify"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/lint"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/parallel"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
@@ -83,6 +84,7 @@ type Plan struct {
 // Compare returns what changes from one state to the other.
 func Compare(ctx context.Context, comparison Comparison) (*Plan, error) {
 	p := &planner{Comparison: comparison, ctx: ctx}
+	p.linter = &lint.Content{Renderer: p.Renderer, World: p.After.World}
 	result := &Plan{Clusters: pairClusters(p.Before.Labels, p.After.Labels)}
 	var err error
 	if p.transient, err = p.transientLabels(); err != nil {
@@ -130,6 +132,7 @@ type planner struct {
 	readsChanged   parallel.Memo[*rollout.Profile, bool]
 	inputs         parallel.Memo[string, *changedInputs]
 	configurations parallel.Memo[object.Kind, *object.Set]
+	linter         *lint.Content
 }
 
 // side is a cluster in one state.

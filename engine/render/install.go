@@ -52,6 +52,7 @@ func (a *attempt) install(chart Chart, install Install, patches []api.Patch, out
 func (a *attempt) renderLater(chart Chart, install Install, patches []api.Patch) func() *Output {
 	return sync.OnceValue(func() *Output {
 		output := &Output{}
+		install.SkipSchemaValidation = true // the first rendering has checked these values
 		a.renderChart(chart, install, patches, output)
 		a.protect(output)
 		return output
