@@ -63,7 +63,8 @@ func (c *Content) inUnit(p *rollout.Profile, unit *render.Unit) []mistake {
 		}
 		// Clusters share most resources, and most have no fault.
 		schema := c.builtin(r.APIVersion, r.Kind.Name)
-		if !c.isValid.Get(reflect.ValueOf(r.Content).Pointer(), func() bool { return c.invalidFields(p, applied{r, unit}, schema) == nil }) {
+		address := reflect.ValueOf(r.Content).Pointer()
+		if !c.isValid.Get(address, func() bool { return c.invalidFields(p, applied{r, unit}, schema) == nil }) {
 			mistakes = append(mistakes, c.invalidFields(p, applied{r, unit}, schema)...)
 		}
 	}
