@@ -41,7 +41,7 @@ func Compile(ctx context.Context, scripts *script.Runtime, schemas *schema.Catal
 	checked := schemas.Read(ctx, o)
 	compiler := &selector.Compiler{Scripts: scripts, Owner: o, Findings: checked.Findings}
 	c := &Classifier{Object: o, Owner: o.String()}
-	c.edited = o.Origin.Under != nil && object.SemanticHash(o.Origin.Under.Content["spec"]) != object.SemanticHash(o.Content["spec"])
+	c.edited = o.Origin.Under != nil && !object.Equivalent(o.Origin.Under.Content["spec"], o.Content["spec"])
 	c.proposed = o.Stored() == nil || c.edited && codeOf(o.Origin.Under) != codeOf(o)
 	if spec, err := api.Decode[api.ClassifierSpec](checked.Spec); err != nil {
 		checked.Validate() // which names the field and its line

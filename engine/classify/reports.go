@@ -202,7 +202,7 @@ func (r Report) Describes(stored *object.Object) bool {
 	if len(r.Unmanaged) == 0 { // nearly always, and a watch asks for every report
 		return status["unmanagedLabels"] == nil && slices.Equal(status.StringList("managedLabels"), r.Managed)
 	}
-	return object.SemanticHash(status) == object.SemanticHash(r.Status())
+	return object.Equivalent(status, r.Status())
 }
 
 // Stale reports whether a stored report that the result does not call for may be deleted. It

@@ -41,6 +41,6 @@ func (r *run) sameAsEarlier(v *Verdict) bool {
 	earlier := r.options.Earlier.Verdict(v.Owner)
 	return earlier != nil && earlier.unknown != nil && !earlier.Edited() &&
 		slices.EqualFunc(earlier.unknown.inputs, v.unknown.inputs, func(a, b *object.Object) bool {
-			return a == b || object.SemanticHash(a.Content) == object.SemanticHash(b.Content)
+			return a == b || object.Equivalent(a.Content, b.Content)
 		})
 }

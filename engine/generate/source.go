@@ -134,7 +134,7 @@ func (s *Source) aggregate(session *script.Session, given []*object.Object, show
 	for i, content := range contents {
 		objects[i] = object.New(copyOf(content), madeUp)
 		switch original := inputs.Find(objects[i].Ref); {
-		case original != nil && object.SemanticHash(original.Content) == object.SemanticHash(objects[i].Content):
+		case original != nil && object.Equivalent(original.Content, objects[i].Content):
 			objects[i] = original
 		case mayLeak:
 			return nil, errors.New("it may have put a Secret's values anywhere in what it returns")

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/finding"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
@@ -63,8 +62,7 @@ func (c *Content) inUnit(p *rollout.Profile, unit *render.Unit) []mistake {
 		}
 		// Clusters share most resources, and most have no fault.
 		schema := c.builtin(r.APIVersion, r.Kind.Name)
-		address := reflect.ValueOf(r.Content).Pointer()
-		if !c.isValid.Get(address, func() bool { return c.invalidFields(p, applied{r, unit}, schema) == nil }) {
+		if !c.isValid.Get(r.Content.Address(), func() bool { return c.invalidFields(p, applied{r, unit}, schema) == nil }) {
 			mistakes = append(mistakes, c.invalidFields(p, applied{r, unit}, schema)...)
 		}
 	}

@@ -90,6 +90,9 @@ func (f Fields) With(value any, path ...string) Fields {
 	return changed
 }
 
+// Address tells one map from an equal one. It stands for the map only while something holds on to that.
+func (f Fields) Address() uintptr { return reflect.ValueOf(f).Pointer() }
+
 // Digest returns a short fingerprint of values that can be written as JSON.
 func Digest(values ...any) string {
 	hash := sha256.New()

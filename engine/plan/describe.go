@@ -2,7 +2,6 @@ package plan
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -112,7 +111,7 @@ func (d *describer) describeResources(resources []ResourceChange, secrets func()
 			continue
 		}
 		before, after := contentOf(r.Before), contentOf(r.After)
-		key := [2]uintptr{reflect.ValueOf(before).Pointer(), reflect.ValueOf(after).Pointer()} // equal texts share their content
+		key := [2]uintptr{before.Address(), after.Address()} // equal texts share their content
 		if d.resources[key] == nil {
 			d.resources[key] = diff.New(before, after)
 		}

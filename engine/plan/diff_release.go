@@ -77,11 +77,9 @@ func (d *difference) diffRelease(old, now *inventory.Holding) {
 
 // uninstall lists a release's resources as lost by a profile. Those that a successor's unit has are made again.
 func (d *difference) uninstall(old *inventory.Holding, by object.Ref, successor *render.Unit) {
-	again := map[object.Ref]bool{}
+	var again map[object.Ref]bool
 	if successor != nil {
-		for _, resource := range successor.Output().Resources {
-			again[resource.ID] = true
-		}
+		again = idsOf(successor.Output())
 	}
 	d.eachResource(old, func(h *inventory.Holding) {
 		switch {

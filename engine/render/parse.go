@@ -26,7 +26,7 @@ type placing struct {
 func (r *Renderer) putInScope(resource *Resource) {
 	parsed := resource.Content
 	*resource = resource.InScope(resource.Scope)
-	if address := reflect.ValueOf(parsed).Pointer(); address != reflect.ValueOf(resource.Content).Pointer() {
+	if address := parsed.Address(); address != resource.Content.Address() {
 		both := [2]object.Fields{parsed, resource.Content} // holding on to the first keeps its address its own
 		resource.Content = r.placed.Get(placing{address, resource.Namespace}, func() [2]object.Fields { return both })[1]
 	}

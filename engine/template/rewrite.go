@@ -235,7 +235,7 @@ func (w *rewriter) call(at parse.Pos, function string, arguments []parse.Node) *
 		// `index .Cluster.metadata.labels "env"` reads only that label.
 		w.Uses[noted].Path = slices.Concat(w.Uses[noted].Path, constants(arguments[1:]))
 	}
-	entered := build.Command(at, slices.Concat([]parse.Node{build.Identifier(at, enterCall), build.Text(at, function)}, rewritten)...)
+	entered := build.Call(at, enterCall, slices.Concat([]parse.Node{build.Text(at, function)}, rewritten)...)
 	return unlessAnswered(entered, build.Call(at, function, passedOn(at, rewritten, 0)...))
 }
 
@@ -296,13 +296,13 @@ func constants(nodes []parse.Node) (texts []string) {
 func readFields(at parse.Pos, receiver parse.Node, fields []string, arguments []parse.Node) *parse.CommandNode {
 	call := []parse.Node{build.Identifier(at, enterField), build.Text(at, strings.Join(fields, ".")), receiver}
 	entered := build.Command(at, slices.Concat(call, arguments)...)
-	chain := &parse.ChainNode{NodeType: parse.NodeChain, Pos: at, Node: stored(at, 0), Field: fields}
+	chain := build.Chain(at, stored(at, 0), fields)
 	return unlessAnswered(entered, build.Command(at, append([]parse.Node{chain}, passedOn(at, arguments, 1)...)...))
 }
 
 func unlessAnswered(entered, usual *parse.CommandNode) *parse.CommandNode {
 	at := entered.Pos
-	return build.Call(at, leaveCall, build.Group(build.Command(at, build.Identifier(at, "or"), build.Group(entered), build.Group(usual))))
+	return build.Call(at, leaveCall, build.Group(build.Call(at, "or", build.Group(entered), build.Group(usual))))
 }
 
 // passedOn returns nodes for arguments that were evaluated and stored, from an index on.

@@ -8,6 +8,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 )
 
@@ -25,7 +26,7 @@ func (t tables) add(value any) {
 	case common.Values:
 		t.add(table(typed))
 	case table:
-		if address := reflect.ValueOf(typed).Pointer(); t[address] == nil {
+		if address := object.Fields(typed).Address(); t[address] == nil {
 			t[address] = typed
 			for _, item := range typed {
 				t.add(item)
@@ -69,7 +70,7 @@ func (s *rendering) exposedTo(function string, arguments []any) (exposed []table
 	}
 	reached := tables{}
 	if target, _ := arguments[0].(table); strings.HasSuffix(function, "set") {
-		reached[reflect.ValueOf(target).Pointer()] = target
+		reached[object.Fields(target).Address()] = target
 	} else {
 		reached.add(arguments[:len(arguments)-1])
 	}
