@@ -1,7 +1,6 @@
 package render
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,9 +13,9 @@ import (
 // vocabulary is a set of words in lower case.
 type vocabulary map[string]bool
 
-func vocabularyOf(texts iter.Seq[string]) vocabulary {
+func vocabularyOf(texts []string) vocabulary {
 	words := vocabulary{}
-	for text := range texts {
+	for _, text := range texts {
 		words.add(text)
 	}
 	return words
@@ -53,7 +52,7 @@ func (a *attempt) hideSecretNames(output *Output) {
 
 // publicWords are those of the unit's own text, its profile, its cluster, and the other objects that it read.
 func (a *attempt) publicWords() vocabulary {
-	public := vocabularyOf(slices.Values(a.ownText))
+	public := vocabularyOf(a.ownText)
 	public.add("default")
 	add := func(_, text string) { public.add(text) }
 	object.EachString(map[string]any(a.profile.Stored), "", add)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"iter"
 
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/api"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
@@ -75,8 +74,8 @@ type Chart interface {
 	Render(ctx context.Context, install Install) ([]Manifest, error)
 	// TellsUpgrade reports whether it may render an upgrade otherwise than an install.
 	TellsUpgrade() bool
-	// Texts yields the text of each of its files, and of its dependencies'.
-	Texts() iter.Seq[string]
+	// Texts returns the text of each of its files, and of its dependencies'.
+	Texts() []string
 }
 
 // Install is what a chart is rendered for.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -77,8 +76,8 @@ func (c *loadedChart) Render(ctx context.Context, install render.Install) ([]ren
 	return rendered.manifests, rendered.err
 }
 
-// Texts yields the files that templates can read or are made of.
-func (c *loadedChart) Texts() iter.Seq[string] { return slices.Values(textsOf(c.chart)) }
+// Texts returns the files that templates can read or are made of.
+func (c *loadedChart) Texts() []string { return textsOf(c.chart) }
 
 func textsOf(c *chart.Chart) []string {
 	texts := []string{fmt.Sprint(*c.Metadata, c.Values)}

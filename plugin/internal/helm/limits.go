@@ -67,6 +67,7 @@ func (r *run) fits(bytes float64) error {
 func (e *executor) limited(name string, function reflect.Value) reflect.Value {
 	isShallow, signature := slices.Contains(shallowFunctions, name), function.Type()
 	changes, invoke := slices.Contains(changingFunctions, name), function.Call
+	givesText := signature.Out(0) == reflect.TypeFor[string]()
 	if signature.IsVariadic() {
 		invoke = function.CallSlice
 	}
@@ -79,7 +80,7 @@ func (e *executor) limited(name string, function reflect.Value) reflect.Value {
 			defer e.aroundChange(name, arguments)()
 		}
 		results := invoke(in)
-		if signature.Out(0) == reflect.TypeFor[string]() {
+		if givesText {
 			if unknown := e.stillUnknown(name, arguments, results[0].String()); unknown != "" {
 				results[0] = reflect.ValueOf(unknown)
 			}

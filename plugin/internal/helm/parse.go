@@ -121,32 +121,39 @@ func (g *guard) pipe(pipe *parse.PipeNode) {
 	g.descend()
 	var guarded []*parse.CommandNode
 	for _, command := range pipe.Cmds {
-		// A comparison that fails writes its operands into the error. index compares its keys.
-		compares := slices.Contains([]string{"eq", "ne", "lt", "le", "gt", "ge", "index", "len"}, functionOf(command))
-		first := 1
-		if functionOf(command) == "index" {
-			first = 2
-		}
-		check := compared
-		if slices.ContainsFunc(command.Args, isEmptyText) { // the renderer tries that for itself
-			check = printable
-		}
-		if functionOf(command) == "len" {
-			check = known
-		}
+		check, first := operandGuard(command)
 		for i, argument := range command.Args {
 			command.Args[i] = g.operand(argument)
-			if compares && i >= first && !isConstant(argument) {
+			if check != "" && i >= first && !isConstant(argument) {
 				command.Args[i] = build.Group(build.Call(argument.Position(), check, command.Args[i]))
 			}
 		}
-		if compares && len(guarded) > 0 && len(command.Args) >= first {
+		if check != "" && len(guarded) > 0 && len(command.Args) >= first {
 			guarded = append(guarded, build.Call(command.Pos, check))
 		}
 		guarded = append(guarded, command)
 	}
 	pipe.Cmds = guarded
 	g.depth--
+}
+
+// operandGuard returns the function that a builtin's operands go through, or "", and the first operand that does.
+// A comparison that fails writes its operands into the error. index compares its keys.
+func operandGuard(command *parse.CommandNode) (check string, first int) {
+	switch functionOf(command) {
+	case "len":
+		return known, 1
+	case "eq", "ne", "lt", "le", "gt", "ge":
+		first = 1
+	case "index":
+		first = 2
+	default:
+		return "", 0
+	}
+	if slices.ContainsFunc(command.Args, isEmptyText) { // the renderer tries that for itself
+		return printable, first
+	}
+	return compared, first
 }
 
 func (g *guard) operand(node parse.Node) parse.Node {

@@ -92,7 +92,7 @@ func (r *reader) topicsOfArchive(at place) (found topics) {
 	if err != nil {
 		return 0
 	}
-	for text := range packed.Texts() {
+	for _, text := range packed.Texts() {
 		if each := topicsOf([]byte(text)); each.has(sveltosObjects) {
 			found |= each
 		}
