@@ -142,23 +142,10 @@ func openValue(values object.Fields) (found string) {
 }
 
 func withoutOpenValues(value any) any {
-	switch typed := value.(type) {
-	case map[string]any:
-		emptied := make(map[string]any, len(typed))
-		for key, child := range typed {
-			emptied[key] = withoutOpenValues(child)
-		}
-		return emptied
-	case []any:
-		emptied := make([]any, len(typed))
-		for i, item := range typed {
-			emptied[i] = withoutOpenValues(item)
-		}
-		return emptied
-	case string:
-		if isOpen(typed) && !strings.Contains(typed, "\n") {
+	return object.MapScalars(value, func(scalar any) any {
+		if text, _ := scalar.(string); isOpen(text) && !strings.Contains(text, "\n") {
 			return ""
 		}
-	}
-	return value
+		return scalar
+	})
 }

@@ -55,7 +55,7 @@ func (p *program) fixedFor(r *run, given table) fixedOutputs {
 }
 
 func familyKey(install render.Install, given table) string {
-	outline := mapScalars(given, func(scalar any) any {
+	outline := object.MapScalars(given, func(scalar any) any {
 		if mayVary(scalar) {
 			return "scalar"
 		}

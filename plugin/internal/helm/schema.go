@@ -10,6 +10,7 @@ import (
 	"github.com/xeipuuv/gojsonschema"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
+	"github.com/kubectl-sveltos/kubectl-sveltos/engine/object"
 	"github.com/kubectl-sveltos/kubectl-sveltos/engine/render"
 )
 
@@ -69,7 +70,7 @@ func (s *schema) check(values table) error {
 	if err := s.linked.checkCost(values); err != nil {
 		return err
 	}
-	result, err := s.validator.Validate(gojsonschema.NewRawLoader(mapScalars(values, asJSONNumber)))
+	result, err := s.validator.Validate(gojsonschema.NewRawLoader(object.MapScalars(values, asJSONNumber)))
 	if err != nil || result.Valid() {
 		return err
 	}

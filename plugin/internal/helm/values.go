@@ -26,33 +26,12 @@ const (
 func copyTable(values table) table { return copyValue(values).(table) }
 
 func copyValue(value any) any {
-	return mapScalars(value, func(scalar any) any {
+	return object.MapScalars(value, func(scalar any) any {
 		if whole, isWhole := scalar.(int64); isWhole {
 			return float64(whole)
 		}
 		return scalar
 	})
-}
-
-// mapScalars returns a deep copy in which each scalar is converted.
-func mapScalars(value any, convert func(scalar any) any) any {
-	switch typed := value.(type) {
-	case object.Fields:
-		return mapScalars(table(typed), convert)
-	case table:
-		copied := make(table, len(typed))
-		for key, item := range typed {
-			copied[key] = mapScalars(item, convert)
-		}
-		return copied
-	case []any:
-		copied := make([]any, len(typed))
-		for i, item := range typed {
-			copied[i] = mapScalars(item, convert)
-		}
-		return copied
-	}
-	return convert(value)
 }
 
 // withDefaults returns a copy of values, over the defaults of a chart and of its dependencies.
