@@ -10,22 +10,30 @@ import (
 // ForFiles trades memory for time. Parsing makes many times more garbage than it keeps, and with
 // Go's defaults a run spends a third of its time collecting it. GOGC in the environment wins.
 func ForFiles() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(filesPercent)
+	if setPercent(filesPercent) {
 		ballast()
 	}
 }
 
 // ForLive trades time, which a live run spends waiting anyway, for memory, which a pod is short of.
-func ForLive() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(livePercent)
+func ForLive() { setPercent(livePercent) }
+
+// ForWatch goes further than ForLive. A watch holds the whole fleet for months, and a change makes little garbage.
+func ForWatch() { setPercent(watchPercent) }
+
+// setPercent reports whether it has set the percentage, which it leaves to GOGC if that is given.
+func setPercent(percent int) bool {
+	if os.Getenv("GOGC") != "" {
+		return false
 	}
+	debug.SetGCPercent(percent)
+	return true
 }
 
 const (
 	startPercent = 400
 	livePercent  = 60
+	watchPercent = 35
 	filesPercent = 150
 	ballastBytes = 16 << 20
 )
@@ -34,8 +42,4 @@ const (
 var ballast = sync.OnceValue(func() []byte { return make([]byte, ballastBytes) })
 
 // The libraries' own initialization fills the smallest heap twice, so this cannot wait for main.
-func init() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(startPercent)
-	}
-}
+func init() { setPercent(startPercent) }
